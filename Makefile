@@ -13,7 +13,7 @@ export CORNERTURN_RECORDING := $(if $(wildcard $(RECORDING)),$(abspath $(RECORDI
 endif
 export PYTHONPATH := $(CURDIR)$(if $(PYTHONPATH),:$(PYTHONPATH))
 
-CUDA = $(shell nvidia-smi 2>/dev/null | sed -n 's/.*CUDA Version: *\([0-9]*\).*/\1/p')
+CUDA = $(shell nvidia-smi 2>/dev/null | sed -n 's/.*CUDA [A-Z ]*Version: *\([0-9]*\).*/\1/p')
 EXTRA ?= $(if $(CUDA),$(if $(filter 12,$(CUDA)),cuda12,cuda13),cpu)
 JOBS ?= 1
 
@@ -34,12 +34,14 @@ lint: $(ENVIRONMENT)
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m mypy
+	$(PYTHON) -c 'from importlinter.cli import lint_imports_command as main; main()'
 
 lab: $(ENVIRONMENT)
 	$(PYTHON) -m jupyterlab $(LAB_OPTIONS) --ServerApp.root_dir=. notebooks/01_indexing.ipynb
 
 record: $(ENVIRONMENT)
-	$(PYTHON) -m cornerturn record --jobs $(JOBS) $(if $(OUTPUT),--output "$(OUTPUT)") notebooks/*.ipynb
+	$(PYTHON) -m cornerturn record --jobs $(JOBS) $(if $(OUTPUT),--output "$(OUTPUT)") \
+		$(if $(AGAIN),--again) $(if $(PRUNE),--prune) notebooks/*.ipynb
 
 figure: $(ENVIRONMENT)
 	$(PYTHON) book/draw_ladder.py

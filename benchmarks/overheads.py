@@ -75,5 +75,5 @@ def _many_shapes() -> dict[str, float]:
     for shape, axes in problems:
         ct.transpose(cupy.empty(shape, "float32"), axes)
     seconds = (time.perf_counter() - start) / _SHAPES
-    kernels = {ct.plan(shape, axes, "float32").launch.entry for shape, axes in problems}
+    kernels = {ct.plan(shape, axes, "float32").call.kernel.name for shape, axes in problems}
     return {"new shape": seconds, "shapes": _SHAPES, "kernels": len(kernels)}

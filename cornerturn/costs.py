@@ -1,6 +1,6 @@
-"""What a warp's request costs: sectors in global memory, wavefronts in shared memory.
+"""The hardware's rules: its limits on a launch, and what a warp's request costs.
 
-Each function takes a table with a row for each request and 32 byte addresses in a row. An idle
+The cost is sectors in global memory, and wavefronts in shared memory. Each rule takes a table with a row for each request and 32 byte addresses in a row. An idle
 lane has the address -1.
 """
 
@@ -14,8 +14,21 @@ Lanes = NDArray[Any]  # any array with a value for each lane
 WARP = 32
 SECTOR = 32  # bytes
 BANKS = 32
-WORD = 4  # bytes: the width of a bank
+BANK_BYTES = 4
 WIDTHS = (1, 2, 4, 8, 16)
+
+MAX_GRID = (2**31 - 1, 65535, 65535)
+MAX_BLOCK = (1024, 1024, 64)
+MAX_THREADS = 1024  # in a block
+MAX_SHARED = 227 * 1024  # bytes a block: the most that any GPU offers
+MAX_STATIC_SHARED = 48 * 1024
+MAX_LOCAL = 512 * 1024  # bytes a thread
+MAX_REGISTERS = 65536  # in a block
+
+
+def block_registers(registers: int, threads: int) -> int:
+    """What a block needs. Registers are handed out by the eight, and warps by the four."""
+    return -(-registers // 8) * 8 * -(-threads // (4 * WARP)) * 4 * WARP
 
 
 def _distinct(table: Lanes) -> tuple[Lanes, Lanes]:
@@ -33,8 +46,8 @@ def sectors_each(addresses: Lanes) -> Lanes:
 
 def lanes_per_run(addresses: Lanes, width: int, store: bool) -> Lanes:
     """How many consecutive lanes the banks serve together, for each request."""
-    lanes = np.full(len(addresses), min(WARP, BANKS * WORD // width))
-    if store or width <= WORD:
+    lanes = np.full(len(addresses), min(WARP, BANKS * BANK_BYTES // width))
+    if store or width <= BANK_BYTES:
         return lanes
     # A wide load whose lanes agree in pairs has half as much to deliver.
     paired = np.zeros(len(addresses), bool)
@@ -49,11 +62,26 @@ def wavefronts_each(addresses: Lanes, width: int, store: bool) -> Lanes:
     lanes, total = lanes_per_run(addresses, width, store), np.zeros(len(addresses), np.int64)
     for length in np.unique(lanes):
         # A wide access fills an aligned group of banks, so its first word stands for the rest.
-        words, first = _distinct(addresses[lanes == length].reshape(-1, length) // WORD)
+        words, first = _distinct(addresses[lanes == length].reshape(-1, length) // BANK_BYTES)
         slots = np.arange(len(words))[:, None] * BANKS + words % BANKS
         depth = np.bincount(slots[first], minlength=len(words) * BANKS)
         total[lanes == length] = depth.reshape(-1, WARP // length, BANKS).max(-1).sum(-1)
     return total
+
+
+def atomic_sectors_each(addresses: Lanes) -> Lanes:
+    """Lanes at one address take turns, so a sector is sent once for each lane of its busiest."""
+    ordered, first = _distinct(addresses)
+    lane = np.arange(WARP)
+    turn = lane - np.maximum.accumulate(np.where(first, lane, 0), axis=-1)
+    sent = ordered.astype(np.int64) // SECTOR * WARP + turn
+    return _distinct(np.where(ordered < 0, -1, sent))[1].sum(-1)
+
+
+def atomic_wavefronts_each(addresses: Lanes, width: int) -> Lanes:
+    """As for a store, but lanes at one word take turns too."""
+    own_row = np.arange(WARP) * BANKS + addresses // BANK_BYTES % BANKS
+    return wavefronts_each(np.where(addresses < 0, -1, own_row * BANK_BYTES), width, store=True)
 
 
 def ideal_each(addresses: Lanes, width: int, space: str, store: bool) -> Lanes:

@@ -1,6 +1,6 @@
 """Element types, in NumPy and in C++, and test data that shows up any misplaced element."""
 
-import re
+import math
 from typing import Any
 
 import numpy as np
@@ -10,24 +10,24 @@ from cornerturn.errors import LaunchError
 
 DType = np.dtype[Any]
 
-# The first name is the one with which a template is instantiated. A transpose does no
-# arithmetic, so float16 can travel as any other two bytes.
+POISON = 0xA5  # the byte that fills memory which nothing has written
+
+# A transpose does no arithmetic, so float16 can travel as any other two bytes.
 _C_NAMES = {
-    "float32": ("float",),
-    "float64": ("double",),
-    "float16": ("unsigned short", "__half", "half"),
-    "uint8": ("unsigned char", "uint8_t", "uchar"),
-    "int8": ("signed char", "char", "int8_t"),
-    "uint16": ("unsigned short", "uint16_t", "ushort", "__nv_bfloat16", "nv_bfloat16"),
-    "int16": ("short", "int16_t"),
-    "uint32": ("unsigned", "unsigned int", "uint32_t", "uint"),
-    "int32": ("int", "int32_t"),
-    "uint64": ("unsigned long long", "unsigned long", "uint64_t", "size_t", "ulonglong"),
-    "int64": ("long long", "long", "int64_t", "longlong"),
-    "complex64": ("float2", "uint2", "int2"),
-    "complex128": ("double2", "float4", "uint4", "int4"),
+    "float32": "float",
+    "float64": "double",
+    "float16": "unsigned short",
+    "uint8": "unsigned char",
+    "int8": "signed char",
+    "uint16": "unsigned short",
+    "int16": "short",
+    "uint32": "unsigned",
+    "int32": "int",
+    "uint64": "unsigned long long",
+    "int64": "long long",
+    "complex64": "float2",
+    "complex128": "double2",
 }
-_DTYPES = {name: np.dtype(dtype) for dtype, names in _C_NAMES.items() for name in names}
 
 
 def element_type(dtype: DTypeLike) -> DType:
@@ -41,17 +41,21 @@ def element_type(dtype: DTypeLike) -> DType:
 
 
 def c_name(dtype: DType) -> str:
-    return _C_NAMES[dtype.name][0]
+    """A C++ type that can carry such an element."""
+    return _C_NAMES[dtype.name]
 
 
-def from_c_name(name: str) -> list[DType]:
-    """What a pointer to `name` may point at: `float2` is two floats, or one 8-byte element."""
-    name = name.removeprefix("std::")
-    return [
-        _DTYPES[each]
-        for each in dict.fromkeys((re.sub("[24]$", "", name), name))
-        if each in _DTYPES
-    ]
+def arithmetic_name(dtype: DType) -> str:
+    """The C++ type that means the same."""
+    own = {"float16": "__half", "bfloat16": "__nv_bfloat16", "bool": "bool"}
+    return own.get(dtype.name) or c_name(element_type(dtype))
+
+
+def filled(shape: int | tuple[int, ...], byte: int, dtype: DType) -> NDArray[Any]:
+    """An array in which every byte is `byte`."""
+    array = np.empty(shape, dtype)
+    array.view(np.uint8).fill(byte)
+    return array
 
 
 def scrambled(index: NDArray[Any], dtype: DType) -> NDArray[Any]:
@@ -74,6 +78,8 @@ def scrambled(index: NDArray[Any], dtype: DType) -> NDArray[Any]:
 
 def same_bits(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
     """Element by element. `==` would call a NaN different from itself, and -0 the same as 0."""
-    word = f"u{min(a.itemsize, 8)}"
-    equal = a.copy().reshape(-1).view(word) == b.copy().reshape(-1).view(word)
-    return equal.reshape(*a.shape, -1).all(-1)
+    word = math.gcd(a.itemsize, 8)
+    left, right = (
+        (x if x.flags.c_contiguous else x.copy()).ravel().view(f"u{word}") for x in (a, b)
+    )
+    return (left == right).reshape(*a.shape, a.itemsize // word).all(-1)

@@ -13,12 +13,20 @@ class CompileError(CornerTurnError, ValueError):
     """The kernel's source does not compile, or does not say enough to be launched."""
 
 
+class CompileLimit(CompileError):
+    """Compiling was stopped, because it took too much time or memory."""
+
+
 class LaunchError(CornerTurnError, ValueError):
     """The kernel or the grid cannot take this shape or array. Nothing was launched."""
 
 
 class ModelError(CornerTurnError, RuntimeError):
     """The CPU model cannot run this: an instruction that it lacks, or a job past its limits."""
+
+
+class ModelLimit(ModelError):
+    """The CPU model gave up on a job that needs too much work or memory, as an endless loop does."""
 
 
 class WrongResult(CornerTurnError, RuntimeError):

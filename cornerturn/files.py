@@ -1,6 +1,5 @@
 """Where the kernels live, how a source file is read, and how a file is replaced safely."""
 
-import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,31 +11,23 @@ _PACKAGE = Path(__file__).parent
 # Inside the package once installed, and beside it in a checkout.
 KERNELS = (_PACKAGE if (_PACKAGE / "kernels").is_dir() else _PACKAGE.parent) / "kernels"
 MAX_SOURCE_BYTES = 1 << 20
-_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
 
 
 def read_source(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_SOURCE_BYTES:
             raise CompileError(f"{path} is over the limit of {MAX_SOURCE_BYTES >> 20} MiB.")
-        return path.read_text(encoding="utf-8-sig")
+        return tidied(path.read_text(encoding="utf-8"))
     except UnicodeDecodeError as error:
         raise CompileError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except OSError as error:
         raise CompileError(f"{path} cannot be read: {error.strerror}.") from error
 
 
-def included_files(source: str, folder: Path | None = None) -> dict[str, str]:
-    """The text of all that `source` includes, directly or not, from `folder` or kernels/."""
-    found: dict[str, str] = {}
-    pending = [source]
-    while pending:
-        for name in _INCLUDE.findall(pending.pop()):
-            paths = (place / name for place in (folder, KERNELS) if place)
-            if name not in found and (path := next(filter(Path.is_file, paths), None)):
-                found[name] = read_source(path)
-                pending.append(found[name])
-    return found
+def tidied(text: str) -> str:
+    """Text without what editors and web pages add: a BOM, CRLF, no-break spaces."""
+    lines = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return lines.replace("\xa0", " ")
 
 
 @contextmanager

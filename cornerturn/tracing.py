@@ -1,122 +1,168 @@
-"""Run a kernel on the CPU model."""
+"""Run a call, or a transpose of some shape, on the CPU model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from cornerturn import model
 from cornerturn.costs import Lanes
-from cornerturn.elements import DType, same_bits, scrambled
-from cornerturn.errors import LaunchError, ModelError
-from cornerturn.launch import Shape, as_shape, require_contiguous
-from cornerturn.model.machine import MAX_SECONDS
-from cornerturn.model.values import filled
-from cornerturn.program import Kernel, require_kernel
+from cornerturn.display import Displayed
+from cornerturn.elements import POISON, DType, filled, same_bits, scrambled
+from cornerturn.errors import LaunchError, ModelLimit
+from cornerturn.model.work import MAX_SECONDS
+from cornerturn.problems import Problem, Shape, as_shape
+from cornerturn.problems.answers import Output
+from cornerturn.source.arguments import Pointer, require_contiguous
+from cornerturn.source.compiler import OPTIMISED, Target
+from cornerturn.source.kernel import Call, Kernel
 
 MAX_ELEMENTS = 1 << 24
-MAX_DETAILED = 1 << 20  # up to here a trace keeps every value, and can be diagnosed
+MAX_DETAILED = 1 << 20  # up to here a transpose's trace keeps every value, and can be diagnosed
 
 
 @dataclass(eq=False, kw_only=True, repr=False)
-class Trace(model.Log):
-    """One run of a kernel on the CPU model. It displays as the source, with each line's cost.
+class Trace(model.Log, Displayed):
+    """One run of a call on the CPU model. It displays as the source, with each line's cost.
+
+    Attributes:
+        args: The call's arguments, with the arrays as the kernel left them.
+        costs: The requests and transactions of each source line.
+        accesses: Every load, store and atomic, with the address of each lane.
+    """
+
+    outputs: list[Output] = field(default_factory=list)  # those whose right answer is known
+
+    @property
+    def kernel(self) -> Kernel:
+        return self.call.kernel
+
+    @property
+    def args(self) -> tuple[Any, ...]:
+        return self.call.on(self.results).args
+
+    @property
+    def correct(self) -> bool:
+        """No access strayed, and a transpose's output is right. Finding races takes `ct.check`."""
+        return not self.faults and not any(output.wrong.any() for output in self.outputs)
+
+    @property
+    def size_text(self) -> str:
+        return str(self.call.launch)
+
+    def __repr__(self) -> str:
+        return f"<Trace of {self.kernel.label} on {self.size_text}>"
+
+
+@dataclass(eq=False, kw_only=True, repr=False)
+class MatrixTrace(Trace):
+    """The `Trace` of a kernel that was given a shape or a matrix.
 
     Attributes:
         output: What the kernel wrote.
-        costs: The requests and transactions of each source line.
-        accesses: Every load and store, with the address of each lane.
+        wrong: True for each cell of that which differs, in any bit, from what NumPy gives.
     """
 
-    kernel: Kernel
+    problem: Problem
     input: Lanes
-    output: Lanes
-    poison: int
 
     @property
     def shape(self) -> Shape:
         return as_shape(self.input.shape)
 
     @property
-    def expected(self) -> Lanes:
-        return self.kernel.job(self.input).reshape(self.output.shape)
-
-    @cached_property
-    def wrong(self) -> Lanes:
-        """True for each output cell that differs, in any bit, from what NumPy gives."""
-        return ~same_bits(self.output, self.expected)
+    def output(self) -> Lanes:
+        return self.outputs[0].actual
 
     @property
-    def correct(self) -> bool:
-        """The output is right and no access strayed. Finding races takes `ct.check`."""
-        return not self.faults and not self.wrong.any()
+    def expected(self) -> Lanes:
+        return self.outputs[0].expected
 
-    def __repr__(self) -> str:
-        return f"<Trace of {self.kernel.label} on {self.shape[0]} x {self.shape[1]}>"
+    @property
+    def wrong(self) -> Lanes:
+        return self.outputs[0].wrong
 
-    def _repr_html_(self) -> str:
-        from cornerturn.plots import listing
-
-        return listing.trace(self).html
-
-
-def program_of(kernel: Kernel, dtype: DType) -> model.Program:
-    return model.load(kernel.source, kernel.entry(dtype), kernel.folder)
+    @property
+    def size_text(self) -> str:
+        return "{} x {}".format(*self.shape)
 
 
 def sample_matrix(shape: Shape, dtype: DType) -> Lanes:
     if shape[0] * shape[1] > MAX_ELEMENTS:
-        raise ModelError(
+        raise ModelLimit(
             f"{shape[0]} x {shape[1]} is past the CPU model's limit of {MAX_ELEMENTS:,} elements. "
             "Use a smaller shape: costs per request do not depend on size."
         )
     return scrambled(np.arange(shape[0] * shape[1]), dtype).reshape(shape)
 
 
+def trace_call(call: Call, target: Target = OPTIMISED, **options: Any) -> Trace:
+    return Trace(**vars(model.run(call, target, keep_values=True, **options)))
+
+
+def trace_matrix(
+    problem: Problem, a: Lanes, target: Target = OPTIMISED, poison: int = POISON, **options: Any
+) -> MatrixTrace:
+    expected = problem.job(a)
+    start = (
+        a.reshape(expected.shape) if problem.in_place else filled(expected.shape, poison, a.dtype)
+    )
+    call = problem.call(as_shape(a.shape), a, start)
+    log = model.run(call, target, keep_values=a.size <= MAX_DETAILED, poison=poison, **options)
+    actual = log.results[name := problem.array_names[1]]
+    output = Output(Pointer(name), actual, expected, ~same_bits(actual, expected))
+    return MatrixTrace(**vars(log), outputs=[output], problem=problem, input=a)
+
+
+@overload
+def trace(kernel: Call, *, poison: int = ..., seconds: float = ...) -> Trace: ...
+@overload
 def trace(
     kernel: Kernel,
     shape: Sequence[int] | Lanes,
     dtype: DTypeLike | None = None,
     *,
-    poison: int = model.POISON,
+    poison: int = ...,
+    seconds: float = ...,
+) -> MatrixTrace: ...
+def trace(
+    kernel: Kernel | Call,
+    shape: Sequence[int] | Lanes | None = None,
+    dtype: DTypeLike | None = None,
+    *,
+    poison: int = POISON,
     seconds: float = MAX_SECONDS,
 ) -> Trace:
     """Run a kernel on the CPU model, and record every access that it makes.
 
     Args:
-        kernel: What to run.
-        shape: `(rows, cols)`, for a matrix of test data; or a NumPy matrix of your own.
-        dtype: The element type. By default the kernel's own, or float32 for a template.
-        poison: The byte that fills the output and shared memory before the kernel starts.
-        seconds: The processor time after which to give up.
+        kernel: A call, which runs on copies of its arrays; or a transpose kernel.
+        shape: For a kernel: `(rows, cols)`, for a matrix of test data; or a NumPy matrix.
+        dtype: For a kernel: the element type. By default its own, or float32 for a template.
+        poison: The byte that fills shared memory, and a transpose's output, at the start.
+        seconds: How much work to allow, as the time that it usually takes. No clock is read.
     """
-    require_kernel(kernel)
+    budget = model.Budget(seconds)
+    if isinstance(kernel, Call):
+        require_no_shape(shape, dtype)
+        return trace_call(kernel, poison=poison, budget=budget)
     if isinstance(shape, np.ndarray):
-        a, dtype = shape, kernel.element_type(shape.dtype if dtype is None else dtype)
-        if a.dtype != dtype:
-            raise LaunchError(f"The array is {a.dtype}, not {dtype}.")
+        a, problem = shape, Problem(kernel, shape.dtype if dtype is None else dtype)
+        if a.dtype != problem.dtype:
+            raise LaunchError(f"The array is {a.dtype}, not {problem.dtype}.")
         require_contiguous(a.flags.c_contiguous, "np")
-        launch = kernel.launch(a.shape, dtype)
+        problem.launch(a.shape)
+    elif shape is None:
+        raise LaunchError("Give a shape too, or trace a call: kernel.call(grid, block, args).")
     else:
-        dtype = kernel.element_type(dtype)
-        launch = kernel.launch(shape, dtype)
-        a = sample_matrix(as_shape(shape), dtype)
-    program, result_shape = program_of(kernel, dtype), kernel.job(a).shape
-    output = (
-        a.copy().reshape(result_shape) if kernel.in_place else filled(result_shape, poison, dtype)
-    )
-    source, result = map(model.Pointer, kernel.array_names, (a.copy(), output))
-    sizes = [parameter.size for parameter in program.function.parameters]
-    log = model.run(
-        program,
-        launch.grid,
-        launch.block,
-        kernel.arguments(source, result, as_shape(a.shape), sizes),
-        launch.shared,
-        keep_values=a.size <= MAX_DETAILED,
-        poison=poison,
-        seconds=seconds,
-    )
-    return Trace(**vars(log), kernel=kernel, input=a, output=output, poison=poison)
+        problem = Problem(kernel, dtype)
+        problem.launch(shape)
+        a = sample_matrix(as_shape(shape), problem.dtype)
+    return trace_matrix(problem, a, poison=poison, budget=budget)
+
+
+def require_no_shape(shape: object, dtype: object) -> None:
+    if shape is not None or dtype is not None:
+        raise LaunchError("A call has its own arrays, so it takes no shape and no dtype.")

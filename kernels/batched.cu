@@ -1,6 +1,6 @@
 // Batched: the same padded tile, moved by fewer threads. Each asks for several
 // elements before it waits for any, so more bytes are on their way at once.
-// launch: block 32,WARPS grid cols/32,rows/32
+// launch: block 32,WARPS grid ceil_div(cols,32),ceil_div(rows,32)
 constexpr int WARPS = 8;
 constexpr int PAD = 1;
 

@@ -1,6 +1,6 @@
 // Copy: one thread for each element. It moves as many bytes as a transpose does,
 // and reorders none of them.
-// launch: block 32,32 grid cols/32,rows/32
+// launch: block 32,32 grid ceil_div(cols,32),ceil_div(rows,32)
 // computes: copy
 template <class T>
 __global__ void copy(const T* in, T* out, int rows, int cols) {

@@ -1,5 +1,5 @@
 // Batched copy: each thread asks for several elements before it waits for any.
-// launch: block 32,8 grid cols/32,rows/(8*EACH)
+// launch: block 32,8 grid ceil_div(cols,32),ceil_div(rows,8*EACH)
 // computes: copy
 constexpr int EACH = 4;
 

@@ -1,6 +1,6 @@
 // Wide copy: each thread moves 16 bytes with one load and one store. A copy has no
 // use for rows, so the matrix is treated as one long run of bytes.
-// launch: block 256 grid rows*cols*sizeof(T)/4096
+// launch: block 256 grid ceil_div(rows*cols*sizeof(T),4096)
 // needs: rows * cols * sizeof(T) % 16 == 0
 // computes: copy
 template <class T>

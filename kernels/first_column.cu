@@ -1,6 +1,6 @@
 // Take the first column. Neighbouring threads read `cols` elements apart, and
 // nobody ever asks for the elements in between.
-// launch: block 256 grid rows/1024
+// launch: block 256 grid ceil_div(rows,1024)
 // computes: first column
 template <class T>
 __global__ void first_column(const T* in, T* out, int rows, int cols) {

@@ -1,5 +1,5 @@
 // Unpack again, but each lane fetches its struct from somewhere far from its neighbours'.
-// launch: block 32,WARPS grid rows/(32*WARPS)
+// launch: block 32,WARPS grid ceil_div(rows,32*WARPS)
 // needs: cols == M
 // computes: gather
 #include "struct_ways.cuh"

@@ -1,6 +1,6 @@
 // Naive transpose: one thread for each element of the input. Neighbouring threads
 // read along a row, so they write down a column.
-// launch: block 32,32 grid cols/32,rows/32
+// launch: block 32,32 grid ceil_div(cols,32),ceil_div(rows,32)
 template <class T>
 __global__ void naive(const T* in, T* out, int rows, int cols) {
     int row = blockIdx.y * blockDim.y + threadIdx.y;

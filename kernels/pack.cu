@@ -1,5 +1,5 @@
 // Struct of arrays to array of structs: an M x cols transpose, a struct to a lane.
-// launch: block 32,WARPS grid cols/(32*WARPS*EACH)
+// launch: block 32,WARPS grid ceil_div(cols,32*WARPS*EACH)
 // needs: rows == M
 #include "struct_ways.cuh"
 

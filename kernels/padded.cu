@@ -1,6 +1,6 @@
 // Padded tile: one spare column moves each tile row one bank along, so the 32
 // lanes that read a tile column now meet 32 different banks.
-// launch: block 32,32 grid cols/32,rows/32
+// launch: block 32,32 grid ceil_div(cols,32),ceil_div(rows,32)
 constexpr int PAD = 1;
 
 template <class T>

@@ -1,6 +1,6 @@
 // Warp shuffle: one warp turns a 32 x 32 tile in its registers. There is no shared
 // memory and no barrier.
-// launch: block 32,2,2 grid rows/64,cols/64
+// launch: block 32,2,2 grid ceil_div(rows,64),ceil_div(cols,64)
 template <class T>
 __global__ void shuffle(const T* in, T* out, int rows, int cols) {
     int top = blockIdx.x * 64 + threadIdx.y * 32,

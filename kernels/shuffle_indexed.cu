@@ -1,6 +1,6 @@
 // The trap: fewer shuffles and a tidier loop, but v's index now depends on the lane.
 // Registers cannot be indexed at run time, so v moves to local memory.
-// launch: block 32,2,2 grid rows/64,cols/64
+// launch: block 32,2,2 grid ceil_div(rows,64),ceil_div(cols,64)
 template <class T>
 __global__ void shuffle_indexed(const T* in, T* out, int rows, int cols) {
     int top = blockIdx.x * 64 + threadIdx.y * 32,

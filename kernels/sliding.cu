@@ -1,7 +1,7 @@
 // Sliding: each output row's window slides back to a sector boundary, so that
 // stores fill whole sectors. The tile starts HALO rows early, to hold whatever a
 // window slides on to.
-// launch: block 32,8 grid (rows+HALO)/ROWS,cols/32
+// launch: block 32,8 grid ceil_div(rows+HALO,ROWS),ceil_div(cols,32)
 constexpr int ROWS = 64;
 constexpr int BOUNDARY = 32;  // bytes; with 4, nothing slides
 constexpr int HALO = BOUNDARY / 4 - 1;

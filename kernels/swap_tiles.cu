@@ -1,6 +1,6 @@
 // In place, square: one block owns a tile and its mirror image. It reads both before
 // it writes either, and no other block touches them.
-// launch: block 32,8 grid rows/32,rows/32
+// launch: block 32,8 grid ceil_div(rows,32),ceil_div(rows,32)
 template <class T>
 __global__ void swap_tiles(T* a, int n) {
     if (blockIdx.x < blockIdx.y) return;  // the whole block: its mirror does the work

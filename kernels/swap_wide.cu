@@ -1,6 +1,6 @@
 // The same swap, with the tuned kernel's tiles. Two of them must fit in shared memory, which
 // takes elements of at least 4 bytes.
-// launch: block 256 grid rows/(16*V),rows/(16*V)
+// launch: block 256 grid ceil_div(rows,16*V),ceil_div(rows,16*V)
 // needs: rows % V == 0, sizeof(T) >= 4
 #include "tuned.cu"
 

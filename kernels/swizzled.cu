@@ -1,6 +1,6 @@
 // Swizzled tile: no spare column. Row y keeps its element x in column x ^ y, so a
 // tile row and a tile column both meet 32 different banks.
-// launch: block 32,WARPS grid cols/32,rows/32
+// launch: block 32,WARPS grid ceil_div(cols,32),ceil_div(rows,32)
 constexpr int WARPS = 8;
 
 template <class T>

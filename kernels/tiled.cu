@@ -1,6 +1,6 @@
 // Tiled transpose: a block reads its tile along rows into shared memory, and
 // writes it out along rows too. The turn happens inside the tile.
-// launch: block 32,32 grid cols/32,rows/32
+// launch: block 32,32 grid ceil_div(cols,32),ceil_div(rows,32)
 template <class T>
 __global__ void tiled(const T* in, T* out, int rows, int cols) {
     __shared__ T tile[32][32];

@@ -1,6 +1,6 @@
 // Tuned: every access moves a 16-byte word. A thread reads a V x V square of elements,
 // turns it in its registers, and passes it on through a swizzled tile with no padding.
-// launch: block DOWN*ACROSS grid rows/(DOWN*V),cols/(ACROSS*V)
+// launch: block DOWN*ACROSS grid ceil_div(rows,DOWN*V),ceil_div(cols,ACROSS*V)
 // needs: rows % V == 0, cols % V == 0
 template <class T>
 struct Tile {

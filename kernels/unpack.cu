@@ -1,5 +1,5 @@
 // Array of structs to struct of arrays: a rows x M transpose, a struct to a lane.
-// launch: block 32,WARPS grid rows/(32*WARPS*EACH)
+// launch: block 32,WARPS grid ceil_div(rows,32*WARPS*EACH)
 // needs: cols == M
 #include "struct_ways.cuh"
 

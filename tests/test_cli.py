@@ -1,16 +1,16 @@
 import json
-import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 import cornerturn as ct
-from cornerturn import nvcc
-from cornerturn.cli import main
+from cornerturn.cli import doctor, main
+from cornerturn.errors import SetupError
 
 PADDED = ct.kernel("padded").source
 WHOLE = Path(__file__).parent / "checker" / "whole_program.cu"
-SQUARE = ["--block", "16,16", "--grid", "cols/16,rows/16", "--args", "n,in,out"]
+SQUARE = ["--block", "16,16", "--grid", "(cols+15)/16,(rows+15)/16", "--args", "n,in,out"]
 
 
 @pytest.fixture
@@ -85,7 +85,6 @@ def test_a_missing_file(capsys):
     assert "absent.cu cannot be read" in json.loads(capsys.readouterr().out)["error"]
 
 
-@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 def test_a_whole_program_is_checked_and_never_run(check, tmp_path):
     status, out, _ = check(WHOLE.read_text(), "--kernel", "flip", *SQUARE)
     assert status == 0 and "line 14: global load" in out
@@ -93,11 +92,58 @@ def test_a_whole_program_is_checked_and_never_run(check, tmp_path):
     assert not (tmp_path / "host_code_ran").exists()
 
 
-def test_a_whole_program_without_nvcc_says_what_to_do(check, monkeypatch):
-    monkeypatch.setattr(nvcc.shutil, "which", lambda name: None)
-    never_compiled = f"{WHOLE.read_text()}// without nvcc"
-    status, _, errors = check(never_compiled, "--kernel", "flip", *SQUARE)
-    assert status == 2 and "Install the CUDA Toolkit, or remove the host code" in errors
+@pytest.mark.parametrize("flags", [["--shape", "big"], ["--blocks", "3"], ["--grid"]])
+def test_json_for_a_bad_flag(check, flags):
+    status, out, errors = check(PADDED, "--json", *flags)
+    assert status == 2 and flags[0] in json.loads(out)["error"] and "usage" in errors
+
+
+def test_json_says_what_was_tried_and_assumed_and_has_the_notes(check):
+    leaving = PADDED.replace(
+        "int x =", "if (top + threadIdx.y >= max(rows, cols)) return;\nint x ="
+    )
+    _, out, _ = check(leaving, "--needs", "rows == cols", "--shape", "8x8", "--json")
+    report = json.loads(out)
+    assert (report["ok"], report["dtype"], report["arch"]) == (True, "float32", "sm_90")
+    assert report["assumed"]["needs"] == "rows == cols"
+    assert "without reaching the barrier" in report["notes"][0]
+
+
+def test_a_programs_own_grid_that_rounds_down_is_a_fault(check):
+    status, out, _ = check(PADDED, "--grid", "cols/32,rows/32")
+    assert status == 1 and "ooo" in out
+    assert "write `ceil_div(cols, 32)` and `ceil_div(rows, 32)`" in " ".join(out.split())
+    assert check(PADDED, "--grid", "cols/32,rows/32", "--needs", "rows%32==0 && cols%32==0")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("driver_version", "gpu", "words"),
+    [
+        ((11, 8), 90, "a driver for CUDA 11 cannot load"),
+        ((99, 0), 35, "sm_35. It takes an older NVRTC"),
+        ((99, 0), 990, "sm_990. It takes a newer NVRTC"),
+    ],
+)
+def test_doctor_compares_nvrtc_with_the_driver_and_the_gpu(monkeypatch, driver_version, gpu, words):
+    monkeypatch.setattr(doctor.driver, "cuda_version", lambda: driver_version)
+    monkeypatch.setattr(doctor.driver, "compute_capability", lambda: gpu)
+    with pytest.raises(SetupError, match=words):
+        doctor._match()
+
+
+@pytest.mark.parametrize(
+    ("banner", "extra"),
+    [("CUDA Version: 12.4", "cuda12"), ("KMD Version: 610.43  CUDA UMD Version: 13.3", "cuda13")],
+)
+def test_the_makefile_reads_the_drivers_version(tmp_path, banner, extra):
+    (fake := tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\necho '| NVIDIA-SMI  {banner} |'")
+    fake.chmod(0o755)
+    shown = subprocess.check_output(
+        ["make", "-s", "--eval", "show: ; @echo $(EXTRA)", "show"],
+        cwd=Path(__file__).parents[1],
+        env={"PATH": f"{tmp_path}:/usr/bin:/bin"},
+    )
+    assert shown.decode().strip() == extra
 
 
 def test_doctor(capsys):

@@ -5,7 +5,7 @@ import nbformat
 import pytest
 
 import cornerturn as ct
-from cornerturn import exercises
+from cornerturn.teaching import exercises
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 

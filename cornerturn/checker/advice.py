@@ -1,32 +1,45 @@
 """Why a correct kernel costs more than it need."""
 
 from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 
-from cornerturn.checker.diagnosis import accesses_to
-from cornerturn.costs import BANKS, SECTOR, WARP, WORD, lanes_per_run
+from cornerturn.costs import BANK_BYTES, BANKS, MAX_STATIC_SHARED, SECTOR, WARP, lanes_per_run
 from cornerturn.model import Access, Cost
-from cornerturn.model.machine import MAX_STATIC
-from cornerturn.model.races import Touches
-from cornerturn.tracing import Trace
+from cornerturn.model.events import Extent
+from cornerturn.model.touches import Touches, cell_width, times_of
+from cornerturn.tracing import MatrixTrace, Trace
 
 
-def advise(run: Trace) -> Iterator[str]:
-    if _nothing_is_shared(run):
-        yield (
+class Advice(str):
+    """A sentence or two, about the accesses that `topic` names: `shared_load`, `local` and so on."""
+
+    topic: str
+
+    @classmethod
+    def on(cls, topic: str, text: str) -> Self:
+        advice = cls(text)
+        advice.topic = topic
+        return advice
+
+
+def advise(run: Trace) -> Iterator[Advice]:
+    if isinstance(run, MatrixTrace) and _nothing_is_shared(run):
+        yield Advice.on(
+            "tile",
             "Each thread reads back only the shared cells that it wrote itself, so the tile passes "
-            "nothing between threads. Write it by rows and read it by columns."
+            "nothing between threads. Write it by rows and read it by columns.",
         )
     for cost in run.costs:
         if cost.transactions > cost.ideal:
-            yield (
-                f"The {cost.space} {cost.op} on {cost.site} costs {cost.summary}. {_why(run, cost)}"
-            )
+            text = f"The {cost.space} {cost.op} on {cost.site} costs {cost.summary}."
+            yield Advice.on(f"{cost.space}_{cost.op}", f"{text} {_why(run, cost)}")
     if local := run.select("local", "load"):
-        yield (
+        yield Advice.on(
+            "local",
             f"On {local[0].site} an array is indexed at run time, so it lives in local memory, "
-            "which is as slow as global memory. Registers need indices fixed at compile time."
+            "which is as slow as global memory. Registers need indices fixed at compile time.",
         )
 
 
@@ -37,28 +50,38 @@ def caution(run: Trace) -> Iterator[str]:
             f"On {barrier}, {thread} finishes without reaching the barrier. Current GPUs let the "
             "rest go on, but it is safer to guard the accesses and let every thread through."
         )
-    source = run.kernel.array_names[0]
-    if not run.kernel.in_place and (stores := accesses_to(run, source, "store")):
-        yield f"On {stores[0].site} the kernel writes to its input, `{source}`."
-    if (size := sum(array.size for array in run.arrays if array.space == "shared")) > MAX_STATIC:
+    if isinstance(run, MatrixTrace) and not run.problem.in_place:
+        source = run.problem.array_names[0]
+        for store in run.accesses_to(run.extent(source), "store", "atomic")[:1]:
+            yield f"On {store.site} the kernel writes to its input, `{source}`."
+    if (size := sum(a.size for a in run.arrays if a.space == "shared")) > MAX_STATIC_SHARED:
         yield (
             f"A block takes {size:,} bytes of shared memory. Over 48 KiB, the host must first ask "
             "with cudaFuncSetAttribute, and some GPUs stop at 64 KiB."
         )
+    if missing := run.kernel.code.binary(run.target).missing:
+        yield f"It was compiled without {', '.join(missing)}, which could not be found."
 
 
 def _why(run: Trace, cost: Cost) -> str:
     group = [access for access in run.select(cost.space, cost.op) if access.site == cost.site]
     access = max(group, key=lambda each: (each.transactions - each.ideal).max())
     request = int((access.transactions - access.ideal).argmax())
+    offsets = access.offsets[request][access.offsets[request] >= 0]
+    if access.op == "atomic" and not access.pooled and len(set(offsets)) < len(offsets):
+        return (
+            f"{np.unique(offsets, return_counts=True)[1].max()} lanes of a warp update one place, "
+            "and take turns. Combine their values first, with shuffles, and let one lane do it."
+        )
     if cost.space == "shared":
         return _clash(access, request) + _layout(run, access)
-    offsets = access.offsets[request][access.offsets[request] >= 0]
     gaps = np.abs(np.diff(offsets))
+    if len(access.arrays) > 1:
+        return "A warp's lanes are spread over several arrays."
     if (gaps == access.width).all():
         return "The lanes are side by side, but do not start on a 32-byte boundary."
-    matrix = run.output if access.array.name == run.kernel.array_names[1] else run.input
-    pitch = matrix.shape[1] * matrix.itemsize
+    array = run.results.get(access.array.name, np.empty(0))
+    pitch = array.shape[-1] * array.itemsize if array.ndim > 1 else 0
     if pitch >= 2 * SECTOR and (rows := len(np.unique(offsets // pitch))) > 1:
         return (
             f"A warp's lanes fall in {rows} different rows of `{access.array.name}`. They should "
@@ -72,8 +95,8 @@ def _why(run: Trace, cost: Cost) -> str:
 
 def _clash(access: Access, request: int) -> str:
     addresses = access.addresses[request]
-    run = np.arange(WARP) // lanes_per_run(addresses[None], access.width, access.op == "store")
-    word, active = addresses // WORD, addresses >= 0
+    run = np.arange(WARP) // lanes_per_run(addresses[None], access.width, access.op != "load")
+    word, active = addresses // BANK_BYTES, addresses >= 0
     apart = word[None] - word[:, None]
     clash = (apart != 0) & (apart % BANKS == 0) & (run[None] == run[:, None])
     one, two = np.argwhere(clash & active[None] & active[:, None])[0]
@@ -86,22 +109,30 @@ def _clash(access: Access, request: int) -> str:
 def _layout(run: Trace, access: Access) -> str:
     own = [each for each in run.accesses if each.array == access.array]
     spare = access.array.size - max(int(each.offsets.max()) + each.width for each in own)
-    if spare >= WARP * access.width // 2 and spare < access.array.size // 4:
+    if (
+        isinstance(run, MatrixTrace)
+        and spare >= WARP * access.width // 2
+        and spare < access.array.size // 4
+    ):
         return (
             f" The last {spare} bytes of `{access.array.name}` are never used: if they are meant "
             "as padding, they belong at the end of each row, and the index must use that pitch."
         )
-    if 1 < (width := run.geometry.block[0]) < WARP:
+    if 1 < (width := run.geometry.block[0]) < WARP < run.call.launch.threads:
         return (
             f" The block is {width} wide, so a warp spans {WARP // width} rows of it, and all of "
             "them share the 32 banks. A tile 32 wide is easier to pad."
         )
+    if not isinstance(run, MatrixTrace):
+        return " Give neighbouring lanes neighbouring words; or pad the array, or swizzle it."
     return " Give the array's rows an odd number of whole words, or swizzle its columns."
 
 
 def _nothing_is_shared(run: Trace) -> bool:
-    if not run.select("shared", "load"):
-        return False
-    t = Touches(run, [access for access in run.accesses if access.space == "shared"])
-    order = np.argsort(t.cell)
-    return not ((np.diff(t.cell[order]) == 0) & (np.diff(t.thread[order]) != 0)).any()
+    def is_private(times: list[int], array: Extent) -> bool:
+        t = Touches(run, array, times, cell_width(run, times))
+        order = np.argsort(t.cell)
+        return not ((np.diff(t.cell[order]) == 0) & (np.diff(t.thread[order]) != 0)).any()
+
+    tiles = {array for access in run.select("shared", "load") for array in access.arrays}
+    return bool(tiles) and all(is_private(times_of(run, tile), tile) for tile in tiles)

@@ -8,23 +8,25 @@ import numpy as np
 
 from cornerturn.checker.diagnosis import Cell, cell_states
 from cornerturn.checker.inputs import SPECIAL_CELLS
+from cornerturn.checker.shapes import ALIGNED
 from cornerturn.costs import Lanes
 from cornerturn.elements import same_bits
-from cornerturn.launch import Shape
-from cornerturn.program import Kernel
-from cornerturn.tracing import Trace
+from cornerturn.model import Kind
+from cornerturn.problems import Problem, Shape
+from cornerturn.problems.problem import rounding_cure
+from cornerturn.tracing import MatrixTrace
 
-Retry = Callable[[Kernel, Shape], bool]  # does this variant come out right?
+Retry = Callable[[Problem, Shape], bool]  # does this variant come out right?
 
 
 class Cause(NamedTuple):
     """A mistake, and the kind of fault that shows it best (none, if any will do)."""
 
-    kind: str = ""
+    kind: Kind | None = None
     text: str = ""
 
 
-def likely_cause(failing: list[Trace], fits: bool, specials: Lanes, retry: Retry) -> Cause:
+def likely_cause(failing: list[MatrixTrace], fits: bool, specials: Lanes, retry: Retry) -> Cause:
     """The one mistake that explains every failing run, if any does.
 
     `fits` says that the kernel is right on a shape with no ragged edge.
@@ -40,53 +42,66 @@ def likely_cause(failing: list[Trace], fits: bool, specials: Lanes, retry: Retry
     return next(causes, Cause())
 
 
-def _launches(failing: list[Trace], retry: Retry) -> Iterator[Cause]:
+def _launches(failing: list[MatrixTrace], retry: Retry) -> Iterator[Cause]:
     """Try the kernel as it is, called in other ways."""
     sample = [run for run in failing if run.input.size < 10_000][-3:] or failing[:1]
-    kernel, dtype = sample[0].kernel, sample[0].input.dtype
+    problem = sample[0].problem
 
-    def mended_by(variant: Kernel) -> bool:
+    def mended_by(variant: Problem) -> bool:
         return all(retry(variant, run.shape) for run in sample)
 
-    def regridded(change: Callable[[tuple[int, ...]], tuple[int, ...]]) -> Kernel:
+    def regridded(change: Callable[[tuple[int, ...]], tuple[int, ...]]) -> Problem:
         def rule(rows: int, cols: int) -> tuple[Any, ...]:
-            old = kernel.unchecked_launch((rows, cols), dtype)
+            old = problem.unchecked_launch((rows, cols))
             return change(old.grid), old.block, old.shared
 
-        return kernel.launched(rule)
+        return problem.with_rule(rule)
 
+    divisions = list(dict.fromkeys(d for run in failing for d in problem.rounded_down(run.shape)))
+    if divisions and mended_by(problem.rounding_up(divisions)):
+        for each in list(divisions):  # name only those that matter
+            others = problem.rounding_up([other for other in divisions if other != each])
+            if all(
+                retry(others, run.shape)
+                for run in failing
+                if each in problem.rounded_down(run.shape)
+            ):
+                divisions.remove(each)
+        yield Cause(Kind.UNWRITTEN, f"There are too few blocks: {rounding_cure(divisions)}")
     if mended_by(regridded(lambda grid: (*grid[1::-1], *grid[2:]))):
-        yield Cause("unwritten", "The grid's axes are swapped: it works with x and y exchanged.")
+        yield Cause(Kind.UNWRITTEN, "The grid's axes are swapped: it works with x and y exchanged.")
     if mended_by(regridded(lambda grid: tuple(8 * side for side in grid))):
         advice = "Divide each side by what one block covers, and round up."
-        yield Cause("unwritten", f"There are too few blocks: it works with more. {advice}")
+        yield Cause(Kind.UNWRITTEN, f"There are too few blocks: it works with more. {advice}")
     for swaps in {"in": "out", "out": "in"}, {"rows": "cols", "cols": "rows"}:
-        args = ",".join(swaps.get(role, role) for role in kernel.roles)
-        if mended_by(kernel.with_args(args)):
-            taken = f"The parameters were taken as `{','.join(kernel.roles)}`"
+        args = ",".join(swaps.get(role, role) for role in problem.roles)
+        if mended_by(problem.varied(roles=args.split(","))):
+            taken = f"The parameters were taken as `{','.join(problem.roles)}`"
             yield Cause(
                 text=f"{taken}. It works as `{args}`: if that is meant, say so with --args."
             )
 
 
-def _values(failing: list[Trace], specials: Lanes) -> Iterator[Cause]:
+def _values(failing: list[MatrixTrace], specials: Lanes) -> Iterator[Cause]:
     spoilt = np.concatenate([run.expected[run.wrong] for run in failing])
-    states = np.concatenate([cell_states(run).ravel() for run in failing])
+    states = np.concatenate([cell_states(run, run.outputs[0]).ravel() for run in failing])
     if len(spoilt) and np.isin(_keys(spoilt), _keys(specials)).all():
         values = ", ".join(dict.fromkeys(map(str, spoilt[:50])))
         if (states == Cell.UNWRITTEN).any():
             advice = "Any value can be data, so guard by position."
-            yield Cause("unwritten", f"Only the cells that hold {values} are lost. {advice}")
+            yield Cause(Kind.UNWRITTEN, f"Only the cells that hold {values} are lost. {advice}")
         advice = "Move the bits, with no arithmetic and no test on them."
-        yield Cause("wrong-value", f"Only the values {values} change. {advice}")
+        yield Cause(Kind.WRONG_VALUE, f"Only the values {values} change. {advice}")
     if (states == Cell.WRONG).any() and not any(run.faults for run in failing):
         explained = np.concatenate([_narrowed(run)[run.wrong] for run in failing])
         if explained.mean() > 0.9:
             advice = "Look for a narrower type, or a cast."
-            yield Cause("wrong-value", f"Each value is in its place, but has lost bits. {advice}")
+            yield Cause(
+                Kind.WRONG_VALUE, f"Each value is in its place, but has lost bits. {advice}"
+            )
 
 
-def _narrowed(run: Trace) -> Lanes:
+def _narrowed(run: MatrixTrace) -> Lanes:
     """For each cell, is it what some other type would have made of the right value?"""
     wanted, got = run.expected.real, run.output.real
     with np.errstate(all="ignore"):
@@ -102,9 +117,9 @@ def _keys(values: Lanes) -> Lanes:
     return values.copy().ravel().view(f"u{word}")[:: values.itemsize // word]
 
 
-def _places(failing: list[Trace]) -> Iterator[Cause]:
+def _places(failing: list[MatrixTrace]) -> Iterator[Cause]:
     """Follow each distinct value to where it landed, and look for a formula that sends it there."""
-    if failing[0].kernel.computes != "transpose":
+    if failing[0].problem.computes != "transpose":
         return
     moves = []
     for run in failing:
@@ -120,25 +135,26 @@ def _places(failing: list[Trace]) -> Iterator[Cause]:
         return len(hits) > 0 and bool(hits.mean() > 0.95)
 
     if explains(lambda r, c, rows, cols, _: c * cols + r):
-        yield Cause("wrong-value", "The store uses the input's pitch. The output's is `rows`.")
+        yield Cause(Kind.WRONG_VALUE, "The store uses the input's pitch. The output's is `rows`.")
     if explains(lambda r, c, rows, cols, _: r * cols + c):
-        yield Cause("wrong-value", "This is a copy: nothing exchanges row and column.")
+        yield Cause(Kind.WRONG_VALUE, "This is a copy: nothing exchanges row and column.")
     for side in (4, 8, 16, 32, 64, 128):
         tile = f"Each {side} x {side} tile"
         if explains(lambda r, c, rows, _, t: (c - c % t + r % t) * rows + r - r % t + c % t, side):
-            yield Cause("wrong-value", f"{tile} moves, but its contents are not turned.")
+            yield Cause(Kind.WRONG_VALUE, f"{tile} moves, but its contents are not turned.")
         if explains(lambda r, c, rows, _, t: (r - r % t + c % t) * rows + c - c % t + r % t, side):
-            yield Cause("wrong-value", f"{tile} is turned, but stays put. Swap its corner too.")
+            yield Cause(Kind.WRONG_VALUE, f"{tile} is turned, but stays put. Swap its corner too.")
 
 
-def _edges(failing: list[Trace], fits: bool) -> Iterator[Cause]:
+def _edges(failing: list[MatrixTrace], fits: bool) -> Iterator[Cause]:
     for run in failing:
         for barrier, thread in run.skipped.items():
             yield Cause(
                 text=f"Also, {thread} never reaches the barrier on {barrier}. A thread with "
                 "nothing to load may have a cell to store: guard each access, and do not return."
             )
-    if fits and all(any(side % 32 for side in run.shape) for run in failing):
+    at_small_edge = any(run.shape[0] < ALIGNED[0] and run.shape[1] < ALIGNED[1] for run in failing)
+    if fits and at_small_edge and all(any(side % 32 for side in run.shape) for run in failing):
         yield Cause(
             text="It goes wrong only where a tile hangs over the edge. Each access needs a guard "
             "of its own, on the very row and column that it uses."

@@ -1,76 +1,75 @@
-"""Run one kernel on many shapes within one time limit, remembering what each run showed."""
+"""Run one problem on many shapes within one limit of work, remembering what each run showed."""
 
+import functools
 import math
-import time
 from collections.abc import Iterator
 
-from cornerturn import model
 from cornerturn.checker.diagnosis import diagnose
 from cornerturn.checker.inputs import special_values, trial_matrix
-from cornerturn.elements import DType
+from cornerturn.elements import POISON
 from cornerturn.errors import LaunchError, ModelError
-from cornerturn.launch import Shape
-from cornerturn.model import Fault
-from cornerturn.model.machine import MAX_SECONDS
-from cornerturn.model.parse import Site
-from cornerturn.program import Kernel
-from cornerturn.tracing import Trace, trace
+from cornerturn.model import Budget, Fault, Kind
+from cornerturn.model.work import MAX_SECONDS
+from cornerturn.problems import Problem, Shape
+from cornerturn.source.compiler import OPTIMISED, Target
+from cornerturn.source.ptx import Site
+from cornerturn.tracing import MatrixTrace, trace_matrix
 
-_SHRINKING_SECONDS = 1.0
-_GUESS_SECONDS = 0.2
+_SHRINKING_SECONDS = 0.7
+_GUESS_SECONDS = 0.3
 
 
 class Trials:
-    def __init__(self, kernel: Kernel, dtype: DType) -> None:
-        self.kernel, self.dtype = kernel, dtype
-        self.specials = special_values(kernel, dtype)
-        self.runs: dict[Shape, Trace] = {}
+    def __init__(
+        self, problem: Problem, target: Target = OPTIMISED, seconds: float | None = None
+    ) -> None:
+        self.problem, self.target = problem, target
+        self.specials = special_values(problem)
+        self.runs: dict[Shape, MatrixTrace] = {}
         self._faults: dict[Shape, list[Fault]] = {}
-        self._deadline = time.thread_time() + MAX_SECONDS
-        self._shrinking = 0.0
+        self._budget = Budget(seconds or MAX_SECONDS)
+        self._shrinking = Budget(_SHRINKING_SECONDS)
+        # The unoptimised code meets other rubbish, in case the first happened to do no harm.
+        self._poison = POISON if target.optimised else 0xC3
 
-    def _trace(
-        self, kernel: Kernel, shape: Shape, poison: int = model.POISON, seconds: float = MAX_SECONDS
-    ) -> Trace:
-        seconds = min(seconds, self._deadline - time.thread_time())
-        return trace(kernel, trial_matrix(shape, self.specials), poison=poison, seconds=seconds)
-
-    def faults(self, shape: Shape) -> list[Fault]:
+    def faults(self, shape: Shape, budget: Budget | None = None) -> list[Fault]:
         if shape not in self._faults:
+            matrix = trial_matrix(shape, self.specials)
+            run = functools.partial(trace_matrix, self.problem, matrix, self.target)
             try:
-                run = self.runs[shape] = self._trace(self.kernel, shape)
-                found = diagnose(run, lambda: self._trace(self.kernel, shape, model.POISON ^ 0xFF))
+                self.runs[shape] = run(self._poison, budget=budget or self._budget)
+                found = diagnose(self.runs[shape], functools.partial(run, records=False))
             except LaunchError as error:
-                found = [Fault("launch", Site(self.kernel.line), str(error))]
+                found = [Fault(Kind.LAUNCH, Site(self.problem.kernel.code.lines[0]), str(error))]
             except ModelError as error:
                 good = sum(not faults for faults in self._faults.values())
                 so_far = f" It had passed {good} smaller shapes." * (good > 1)
-                raise ModelError(f"At {shape[0]} x {shape[1]}, {error}{so_far}") from None
+                raise type(error)(f"At {shape[0]} x {shape[1]}, {error}{so_far}") from None
             self._faults[shape] = found
         return self._faults[shape]
 
-    def is_right(self, variant: Kernel, shape: Shape) -> bool:
+    def is_right(self, variant: Problem, shape: Shape) -> bool:
         """Try a guess at the cure."""
         try:
-            return self._trace(variant, shape, seconds=_GUESS_SECONDS).correct
+            matrix = trial_matrix(shape, self.specials)
+            budget = Budget(_GUESS_SECONDS)
+            return trace_matrix(variant, matrix, self.target, budget=budget, records=False).correct
         except (LaunchError, ModelError):
             return False
 
     def shrink(self, shape: Shape, fault: Fault) -> tuple[Shape, Fault]:
         """The smallest shape that can be found on which the same line has the same fault."""
-        started, progress = time.thread_time(), True
+        progress = True
         while progress:
             progress = False
             for smaller in self._smaller(shape):
-                if self._shrinking + time.thread_time() - started > _SHRINKING_SECONDS:
-                    break
-                same = [
-                    f for f in self.faults(smaller) if (f.kind, f.site) == (fault.kind, fault.site)
-                ]
-                if same:
+                try:
+                    found = self.faults(smaller, self._shrinking)
+                except ModelError:
+                    return shape, fault
+                if same := [f for f in found if (f.kind, f.site) == (fault.kind, fault.site)]:
                     shape, fault, progress = smaller, same[0], True
                     break
-        self._shrinking += time.thread_time() - started
         return shape, fault
 
     def _smaller(self, shape: Shape) -> Iterator[Shape]:
@@ -84,5 +83,5 @@ class Trials:
         cuts = {(r, cols) for r in shorter(rows)} | {(rows, c) for c in shorter(cols)}
         cuts |= {(n, n) for n in shorter(min(shape))}
         for cut in sorted(cuts, key=lambda each: (math.prod(each), each)):
-            if math.prod(taken := self.kernel.nearest_shape(cut, self.dtype)) < rows * cols:
+            if math.prod(taken := self.problem.nearest_shape(cut)) < rows * cols:
                 yield taken

@@ -1,6 +1,7 @@
 """Read the hardware's counters, by launching kernels in a child process under Nsight Compute."""
 
 import csv
+import dataclasses
 import pickle
 import shutil
 import subprocess
@@ -8,18 +9,20 @@ import sys
 import tempfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+
+import numpy as np
 
 from cornerturn.errors import SetupError
-from cornerturn.launch import Launch
-from cornerturn.nvrtc import Binary
+from cornerturn.source.compiler import Target
+from cornerturn.source.kernel import Call
+from cornerturn.source.worker import child_environment
 
-_OPS = {"load": "ld", "store": "st"}
+_OPS = {"load": ["ld"], "store": ["st"], "atomic": ["atom", "red"]}
 # "wavefronts" is steady, but wrong for some wide loads whose lanes agree in pairs.
 # "L1 wavefronts" is right for those, but also ticks when global traffic gets in the way.
 METRICS = {
-    f"{space} {op} {unit}": metric.format(short)
-    for op, short in _OPS.items()
+    f"{space} {op} {unit}": [metric.format(short) for short in shorts[: 1 + (space == "global")]]
+    for op, shorts in _OPS.items()
     for space, unit, metric in (
         ("global", "requests", "l1tex__t_requests_pipe_lsu_mem_global_op_{}.sum"),
         ("global", "sectors", "l1tex__t_sectors_pipe_lsu_mem_global_op_{}.sum"),
@@ -27,6 +30,7 @@ METRICS = {
         ("shared", "L1 wavefronts", "l1tex__data_pipe_lsu_wavefronts_mem_shared_op_{}.sum"),
         ("shared", "conflicts", "l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_{}.sum"),
     )
+    if op != "atomic" or unit in ("requests", "sectors", "wavefronts")
 }
 _SECONDS = 600
 
@@ -35,37 +39,41 @@ class CountersUnavailable(SetupError):
     """Nsight Compute is missing, or this machine does not let it read the counters."""
 
 
-class Buffer(NamedTuple):
-    """Stands for an array that the child process is to allocate."""
-
-    size: int
-
-
-class Job(NamedTuple):
-    binary: Binary
-    launch: Launch
-    arguments: list[Any]
-
-
-def read(jobs: Sequence[Job], names: Collection[str] = METRICS) -> list[dict[str, int]]:
-    """Counters from `METRICS`, by default all of them, for one launch of each job."""
+def read(
+    calls: Sequence[Call], arch: int, names: Collection[str] = METRICS
+) -> list[dict[str, int]]:
+    """Counters from `METRICS`, by default all of them, for one launch of each call."""
     ncu = shutil.which("ncu")
     if not ncu:
         raise CountersUnavailable("ncu (Nsight Compute) is not on the PATH")
+    jobs = [
+        (
+            call.kernel.code.binary(Target(arch, machine_code=True)),
+            call.launch,
+            [dataclasses.replace(each, given=None) for each in call.arguments],
+            {name: array.reshape(-1).view(np.uint8) for name, array in call.arrays.items()},
+        )
+        for call in calls
+    ]
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "jobs")
-        path.write_bytes(pickle.dumps(list(jobs)))
+        path.write_bytes(pickle.dumps(jobs))
         options = ["--csv", "--page", "raw", "--print-units", "base", "--clock-control", "none"]
-        options += [
-            "--cache-control",
-            "none",
-            "--metrics",
-            ",".join(METRICS[name] for name in names),
-        ]
+        metrics = ",".join(metric for name in names for metric in METRICS[name])
+        options += ["--cache-control", "none", "--metrics", metrics]
         child = [sys.executable, "-m", "cornerturn.gpu.profiled", str(path)]
-        done = subprocess.run(
-            [ncu, *options, *child], capture_output=True, text=True, timeout=_SECONDS
-        )
+        environment = child_environment() | {"LC_ALL": "C"}  # its numbers follow the locale
+        try:
+            done = subprocess.run(
+                [ncu, *options, *child],
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=_SECONDS,
+                env=environment,
+            )
+        except subprocess.TimeoutExpired:
+            raise CountersUnavailable(f"ncu did not finish in {_SECONDS} s") from None
     return parse(done.stdout, done.stderr, len(jobs), names)
 
 
@@ -80,5 +88,6 @@ def parse(report: str, errors: str, launches: int, names: Collection[str]) -> li
             f"ncu could not read them: {complaint.removeprefix('==ERROR== ')}"
         )
     return [
-        {name: round(float(row[METRICS[name]].replace(",", ""))) for name in names} for row in rows
+        {name: round(sum(float(row[m].replace(",", "")) for m in METRICS[name])) for name in names}
+        for row in rows
     ]

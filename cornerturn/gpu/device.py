@@ -2,26 +2,27 @@
 
 import functools
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cupy
+import numpy as np
 
-from cornerturn import nvrtc
-from cornerturn.compiler import compile_kernel
-from cornerturn.elements import DType
-from cornerturn.errors import SetupError
+from cornerturn.costs import MAX_STATIC_SHARED
+from cornerturn.errors import LaunchError, SetupError
 from cornerturn.gpu import driver
-
-if TYPE_CHECKING:
-    from cornerturn.program import Kernel
+from cornerturn.source import nvrtc
+from cornerturn.source.code import Code
+from cornerturn.source.compiler import Target
+from cornerturn.source.kernel import Kernel
+from cornerturn.source.launch import Launch
 
 
 def name() -> str:
     return str(cupy.cuda.runtime.getDeviceProperties(cupy.cuda.Device().id)["name"].decode())
 
 
-def architecture() -> str:
-    return f"sm_{cupy.cuda.Device().compute_capability}"
+def architecture() -> int:
+    return int(cupy.cuda.Device().compute_capability)
 
 
 def versions() -> dict[str, str]:
@@ -51,14 +52,19 @@ def require_memory(needed: int, purpose: str) -> None:
         )
 
 
-def compiled(kernel: "Kernel", dtype: DType) -> nvrtc.Binary:
-    return compile_kernel(kernel.source, kernel.entry(dtype), architecture(), kernel.folder)
+def compiled(kernel: Kernel) -> nvrtc.Binary:
+    return kernel.code.binary(Target(architecture(), machine_code=True))
 
 
-def load(source: str, entry: str) -> Any:
+def load(kernel: Kernel) -> Any:
     """A kernel, ready to call as `function(grid, block, arguments, shared_bytes)`."""
-    binary = compile_kernel(source, entry, architecture())
-    return load_cubin(binary.cubin, binary.symbol, cupy.cuda.Device().id)
+    return _load(kernel.code, cupy.cuda.runtime.getDevice())
+
+
+@functools.lru_cache(maxsize=512)
+def _load(code: Code, device_id: int) -> Any:
+    binary = code.binary(Target(architecture(), machine_code=True))
+    return load_cubin(binary.cubin, binary.symbol, device_id)
 
 
 @functools.lru_cache(maxsize=512)
@@ -69,11 +75,45 @@ def load_cubin(cubin: bytes, symbol: str, device_id: int) -> Any:
         return module.get_function(symbol)
 
 
-def allow_shared(function: Any, size: int) -> None:
-    """A launch gets more than 48 KiB of dynamic shared memory only by asking first."""
-    if size:
+def by_value(data: bytes) -> Any:
+    """What makes CuPy pass these bytes as one parameter."""
+    return np.frombuffer(data, f"V{len(data)}")
+
+
+def admit(function: Any, launch: Launch) -> None:
+    """Refuse what the driver would. More than 48 KiB of shared memory must be asked for first."""
+    most_threads, static, most_shared = _capacity(function)
+    if launch.threads > most_threads:
+        raise LaunchError(
+            f"On this GPU the kernel's registers, or its __launch_bounds__, allow blocks of "
+            f"{most_threads} threads; got {launch.threads}."
+        )
+    if static + launch.shared > most_shared:
+        raise LaunchError(
+            f"This GPU gives a block {most_shared:,} bytes of shared memory; the launch needs "
+            f"{static + launch.shared:,}."
+        )
+    if static + launch.shared > MAX_STATIC_SHARED:
         attribute = cupy.cuda.driver.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
-        cupy.cuda.driver.funcSetAttribute(function.ptr, attribute, size)
+        cupy.cuda.driver.funcSetAttribute(function.ptr, attribute, most_shared - static)
+
+
+@functools.lru_cache(maxsize=512)
+def _capacity(function: Any) -> tuple[int, int, int]:
+    api = cupy.cuda.driver
+    threads, static = (
+        api.funcGetAttribute(attribute, function.ptr)
+        for attribute in (
+            api.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+            api.CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+        )
+    )
+    return threads, static, shared_limit(cupy.cuda.runtime.getDevice())
+
+
+@functools.cache
+def shared_limit(device_id: int) -> int:
+    return int(cupy.cuda.Device(device_id).attributes["MaxSharedMemoryPerBlockOptin"])
 
 
 def release_memory() -> None:

@@ -1,32 +1,58 @@
 """Is there a GPU? The driver is asked directly, so a missing CuPy is not mistaken for no GPU."""
 
-import ctypes
 import functools
 import importlib.util
-import sys
+from typing import Any
 
 from cornerturn.errors import SetupError
 
-_NO_GPU = (34, 100)  # CUDA_ERROR_STUB_LIBRARY, CUDA_ERROR_NO_DEVICE
+
+def _checked(status: Any, *results: Any) -> Any:
+    if status:
+        raise SetupError(
+            f"The NVIDIA driver is installed but failed ({status.name}). Check that nvidia-smi "
+            "runs. To read without the GPU, set CORNERTURN_RECORDING=h100."
+        )
+    return results[0] if results else None
 
 
 @functools.cache
 def cuda_version() -> tuple[int, int] | None:
     """The newest CUDA that the driver runs, or None if there is no driver or no GPU."""
+    from cuda.bindings import driver
+
     try:
-        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
+        (status,) = driver.cuInit(0)
+    except RuntimeError:  # its library cannot be loaded
         return None
-    status, version = driver.cuInit(0), ctypes.c_int()
-    if status in _NO_GPU:
+    if status in (driver.CUresult.CUDA_ERROR_STUB_LIBRARY, driver.CUresult.CUDA_ERROR_NO_DEVICE):
         return None
-    if status:
-        raise SetupError(
-            f"The NVIDIA driver is installed but did not start (CUDA error {status}). Check that "
-            "nvidia-smi runs. To read without the GPU, set CORNERTURN_RECORDING=h100."
+    _checked(status)
+    version = _checked(*driver.cuDriverGetVersion())
+    return version // 1000, version % 1000 // 10
+
+
+def compute_capability() -> int:
+    """That of the first GPU: 90 is 9.0."""
+    from cuda.bindings import driver
+
+    gpu, names = _checked(*driver.cuDeviceGet(0)), driver.CUdevice_attribute
+    major, minor = (
+        _checked(*driver.cuDeviceGetAttribute(attribute, gpu))
+        for attribute in (
+            names.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+            names.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
         )
-    driver.cuDriverGetVersion(ctypes.byref(version))
-    return version.value // 1000, version.value % 1000 // 10
+    )
+    return int(10 * major + minor)
+
+
+def ignore_captures() -> None:
+    """Let this thread wait for the GPU without spoiling a graph that another is capturing."""
+    from cuda.bindings import driver
+
+    relaxed = driver.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED
+    _checked(*driver.cuThreadExchangeStreamCaptureMode(relaxed))
 
 
 def has_gpu() -> bool:

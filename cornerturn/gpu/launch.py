@@ -1,44 +1,43 @@
-"""Launch a `Kernel` on CuPy arrays. A raw launch checks nothing, so everything is checked here."""
+"""Launch a `Call` on a GPU."""
 
-import math
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import cupy
+import numpy as np
 
 from cornerturn.errors import LaunchError
 from cornerturn.gpu import device
-from cornerturn.launch import as_shape, require_contiguous
-from cornerturn.program import Kernel
+from cornerturn.source.arguments import require_contiguous
+from cornerturn.source.kernel import Call
 
 
-def bind(kernel: Kernel, a: Any, out: Any) -> Callable[[], None]:
-    """Check the arrays once, and return a function that launches the kernel on them."""
-    require_matrix(a)
-    dtype = kernel.element_type(a.dtype)
-    launch = kernel.launch(a.shape, dtype)
-    binary = device.compiled(kernel, dtype)
-    if re.search(r"global\S*\.v[24]\.", binary.ptx) and (a.data.ptr | out.data.ptr) % 16:
-        raise LaunchError(
-            f"{kernel.label} makes wide accesses, and this array does not start on a 16-byte "
-            "boundary. Use a.copy()."
-        )
-    function = device.load_cubin(binary.cubin, binary.symbol, cupy.cuda.Device().id)
-    device.allow_shared(function, launch.shared)
-    arguments = tuple(kernel.arguments(a, out, a.shape, binary.parameter_sizes))
-    return lambda: function(launch.grid, launch.block, arguments, launch.shared)
+def bind(call: Call, addresses: Mapping[str, int] | None = None) -> Callable[[], None]:
+    """A function that launches the call. Its arrays are CuPy's, or else are at `addresses`."""
+    launch, function = call.launch, device.load(call.kernel)
+    device.admit(function, launch)
+    places = addresses or {name: array.data.ptr for name, array in call.arrays.items()}
+    values = tuple(map(device.by_value, call.packed(places)))
+
+    def run(keeping: object = call.arrays) -> None:
+        function(launch.grid, launch.block, values, launch.shared)
+
+    return run
 
 
-def run(kernel: Kernel, a: Any) -> Any:
-    require_matrix(a)
-    as_shape(a.shape)  # the job indexes it as a matrix
-    shape = cupy.shape(kernel.job(a))
-    if not kernel.in_place:
-        device.require_memory(math.prod(shape) * a.itemsize, "The output")
-    out = a.reshape(shape) if kernel.in_place else cupy.empty(shape, a.dtype)
-    bind(kernel, a, out)()
-    return out
+def upload(call: Call) -> Call:
+    """The call, on copies in the GPU's memory of its NumPy arrays' bytes."""
+    device.require_memory(sum(array.nbytes for array in call.arrays.values()), repr(call))
+    flat = {name: array.reshape(-1).view(np.uint8) for name, array in call.arrays.items()}
+    return call.on({name: cupy.asarray(array) for name, array in flat.items()})
+
+
+def download(uploaded: Call, call: Call) -> dict[str, Any]:
+    """The arrays of `uploaded`, in the types and shapes that they have in `call`."""
+    return {
+        name: uploaded.arrays[name].get().view(array.dtype).reshape(array.shape)
+        for name, array in call.arrays.items()
+    }
 
 
 def require_matrix(a: Any) -> None:

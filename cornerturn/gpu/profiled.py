@@ -7,12 +7,13 @@ from pathlib import Path
 import cupy
 
 from cornerturn.gpu import device
-from cornerturn.gpu.counters import Buffer
 
 if __name__ == "__main__":
-    for binary, launch, arguments in pickle.loads(Path(sys.argv[1]).read_bytes()):
+    for binary, launch, arguments, arrays in pickle.loads(Path(sys.argv[1]).read_bytes()):
         function = device.load_cubin(binary.cubin, binary.symbol, cupy.cuda.Device().id)
-        device.allow_shared(function, launch.shared)
-        values = [cupy.empty(x.size, "u1") if isinstance(x, Buffer) else x for x in arguments]
-        function(launch.grid, launch.block, tuple(values), launch.shared)
+        device.admit(function, launch)
+        on_gpu = {name: cupy.asarray(array) for name, array in arrays.items()}
+        addresses = {name: array.data.ptr for name, array in on_gpu.items()}
+        values = tuple(device.by_value(each.packed(addresses)) for each in arguments)
+        function(launch.grid, launch.block, values, launch.shared)
         cupy.cuda.Device().synchronize()

@@ -8,10 +8,12 @@ import cupy
 import numpy as np
 
 from cornerturn.gpu.launch import bind
-from cornerturn.program import kernel
+from cornerturn.problems import Problem
+from cornerturn.source.book import kernel
 
 SAMPLES = 15
 _WARM_UP_SECONDS = 0.01
+_WARM_UP_CALLS = 5
 _SAMPLE_SECONDS = 0.001
 _MOST_CALLS = 200
 
@@ -22,6 +24,10 @@ class Timing(NamedTuple):
     median: float
     low: float
     high: float
+
+    @staticmethod
+    def of(seconds: list[float]) -> "Timing":
+        return Timing(*map(float, np.percentile(seconds, [50, 25, 75])))
 
 
 def _sample(call: Callable[[], object], samples: int, calls: int) -> list[float]:
@@ -36,12 +42,27 @@ def _sample(call: Callable[[], object], samples: int, calls: int) -> list[float]
     return [cupy.cuda.get_elapsed_time(*pair) / 1e3 / calls for pair in itertools.pairwise(events)]
 
 
-def time_calls(call: Callable[[], object]) -> Timing:
-    """Time `call`, which queues work on the current stream, in runs of about a millisecond."""
+def _sample_apart(call: Callable[[], object], prepare: Callable[[], object]) -> list[float]:
+    pairs = [(cupy.cuda.Event(), cupy.cuda.Event()) for _ in range(_WARM_UP_CALLS + SAMPLES)]
+    for start, end in pairs:
+        prepare()
+        start.record()
+        call()
+        end.record()
+    end.synchronize()
+    return [cupy.cuda.get_elapsed_time(*pair) / 1e3 for pair in pairs[_WARM_UP_CALLS:]]
+
+
+def time_calls(call: Callable[[], object], prepare: Callable[[], object] | None = None) -> Timing:
+    """Time `call`, which queues work on the current stream, in runs of about a millisecond.
+
+    If `prepare` must come before each call, they are timed one at a time, without it.
+    """
+    if prepare:
+        return Timing.of(_sample_apart(call, prepare))
     estimate = max(_sample(call, 1, 1)[0], _SAMPLE_SECONDS / _MOST_CALLS)
     _sample(call, 1, int(_WARM_UP_SECONDS / estimate) + 1)
-    seconds = _sample(call, SAMPLES, int(_SAMPLE_SECONDS / estimate) + 1)
-    return Timing(*map(float, np.percentile(seconds, [50, 25, 75])))
+    return Timing.of(_sample(call, SAMPLES, int(_SAMPLE_SECONDS / estimate) + 1))
 
 
 def time_copy(source: Any, target: Any) -> Timing:
@@ -49,6 +70,6 @@ def time_copy(source: Any, target: Any) -> Timing:
     size = target.nbytes
     timings = [time_calls(lambda: target.data.copy_from_device_async(source.data, size))]
     if size >= 16:
-        words = (cupy.ndarray((1, size // 16), np.complex128, x.data) for x in (source, target))
-        timings.append(time_calls(bind(kernel("copy_wide"), *words)))
+        words = Problem(kernel("copy_wide"), np.complex128).call((1, size // 16), source, target)
+        timings.append(time_calls(bind(words)))
     return min(timings)

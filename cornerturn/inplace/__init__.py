@@ -1,17 +1,16 @@
 """Transposing in place: the mathematics, the schedule of launches, and running it."""
 
+import itertools
 from typing import Any
-
-import numpy as np
 
 from cornerturn import model
 from cornerturn.costs import Lanes
-from cornerturn.elements import element_type
+from cornerturn.elements import POISON, element_type, filled
 from cornerturn.gpu.driver import require_gpu
 from cornerturn.inplace.decomposition import Decomposition, c2r_steps
-from cornerturn.inplace.passes import schedule
-from cornerturn.launch import as_shape, require_contiguous
-from cornerturn.model.values import filled
+from cornerturn.inplace.passes import ARRAY, SCRATCH, schedule
+from cornerturn.problems import as_shape
+from cornerturn.source.arguments import require_contiguous
 
 __all__ = ["Decomposition", "c2r_steps", "schedule", "simulate", "transpose_in_place"]
 
@@ -24,30 +23,22 @@ def transpose_in_place(a: Any) -> Any:
     or one row or column if that is more.
     """
     require_gpu()
-    from cornerturn.gpu import inplace
+    from cornerturn.inplace import adapter
 
-    for run_pass in inplace.bind(a).values():
-        run_pass()
+    with adapter.bound(a) as passes:
+        for launch in itertools.chain(*passes.values()):
+            launch()
     return a.reshape(a.shape[::-1])
 
 
 def simulate(a: Lanes, shared_limit: int = 48 << 10) -> tuple[Lanes, dict[str, list[model.Log]]]:
     """The same launches on the CPU model: the result, and each pass's logs. `a` is left alone."""
     require_contiguous(a.flags.c_contiguous, "np")
-    plan, array = schedule(as_shape(a.shape), element_type(a.dtype), shared_limit), a.copy()
-    scratch = filled(plan.scratch_elements, model.POISON, a.dtype)
-    memories = {False: ("a", array), True: ("scratch", scratch)}
+    plan = schedule(as_shape(a.shape), element_type(a.dtype), shared_limit)
+    arrays = {ARRAY: a.copy(), SCRATCH: filled(plan.scratch_elements, POISON, a.dtype)}
     logs: dict[str, list[model.Log]] = {name: [] for name in plan.passes}
     for name, calls in plan.passes.items():
-        for source, entry, launch, places, numbers in calls:
-            arguments: list[Any] = [
-                *(model.Pointer(*memories[at.scratch], at.offset * a.itemsize) for at in places),
-                *(np.asarray(number).tobytes() for number in numbers),
-            ]
-            program = model.load(source, entry)
-            logs[name].append(
-                model.run(
-                    program, launch.grid, launch.block, arguments, launch.shared, keep_values=True
-                )
-            )
-    return array.reshape(a.shape[::-1]), logs
+        for call in calls:
+            logs[name].append(log := model.run(call.on(arrays), keep_values=True))
+            arrays = log.results
+    return arrays[ARRAY].reshape(a.shape[::-1]), logs

@@ -1,20 +1,23 @@
 """`ct.counters`: the CPU model's counts beside the hardware's."""
 
-import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from numpy.typing import DTypeLike
 
-from cornerturn.elements import DType
-from cornerturn.errors import WrongResult
+from cornerturn.display import Displayed
+from cornerturn.errors import LaunchError, WrongResult
 from cornerturn.gpu import counters as profiler
-from cornerturn.launch import Shape, as_shape
-from cornerturn.measurements import keys, recording
-from cornerturn.measurements.source import Origin, Request, obtain, replay
-from cornerturn.program import Kernel
-from cornerturn.tracing import trace
+from cornerturn.gpu import driver
+from cornerturn.measurements import format_1, keys, recording
+from cornerturn.measurements.results import Origin, Request, is_live, obtain, replay
+from cornerturn.model.events import OPS
+from cornerturn.problems import Problem, Shape, as_shape
+from cornerturn.source.compiler import MODEL_ARCH, Target
+from cornerturn.source.kernel import Call, Kernel
+from cornerturn.tracing import Trace, require_no_shape, sample_matrix, trace_call, trace_matrix
 
 ALIGNED, RAGGED = (256, 512), (131, 77)
 
@@ -29,9 +32,11 @@ class Counts:
     """
 
     label: str
-    shape: Shape
+    shape: Shape | None  # a call has none
     model: dict[str, int]
     hardware: dict[str, int]
+    size_text: str = ""
+    doubts: tuple[str, ...] = ()  # lines that the model could not match to the machine code
 
     @property
     def agree(self) -> bool:
@@ -44,25 +49,20 @@ class Counts:
         if other is None or self.hardware[name] == self.model[name]:
             return ""
         return (
-            f"For {self.label}, {self.shape[0]} x {self.shape[1]}, the L1 cache's own counter gave "
+            f"For {self.label}, {self.size_text}, the L1 cache's own counter gave "
             f"{other:,} {name}. Trust that one if lanes share addresses in wide loads."
         )
 
 
-class CountsTable(list[Counts]):
+class CountsTable(list[Counts], Displayed):
     """A list of `Counts` that displays as a table."""
 
     origin: Origin
     note = ""
 
-    def _repr_html_(self) -> str:
-        from cornerturn.plots import tables
-
-        return tables.counts(self).html
-
 
 def counters(
-    kernels: Kernel | Iterable[Kernel],
+    kernels: Kernel | Call | Iterable[Kernel | Call],
     shapes: Iterable[Sequence[int]] | None = None,
     dtype: DTypeLike | None = None,
 ) -> CountsTable:
@@ -71,56 +71,66 @@ def counters(
     Where `ncu` is missing or may not read the counters, the table says so and shows recorded ones.
 
     Args:
-        kernels: One or several.
+        kernels: One or several transpose kernels, or calls.
         shapes: By default an aligned shape and a ragged one, or the nearest that a kernel takes.
         dtype: The element type. By default each kernel's own.
     """
     given = None if shapes is None else [as_shape(shape) for shape in shapes]
-    launches = [
-        (kernel, shape, element)
-        for kernel in ([kernels] if isinstance(kernels, Kernel) else kernels)
-        for element in [kernel.element_type(dtype)]
-        for shape in given or [kernel.nearest_shape(each, element) for each in (ALIGNED, RAGGED)]
-    ]
-    modelled = [_model_counts(*launch) for launch in launches]
-    requests = [
-        Request(keys.key("counters", k, s, t), f"counters of {k.label}, {s[0]} x {s[1]} {t}")
-        for k, s, t in launches
-    ]
+    subjects = list(kernels) if isinstance(kernels, Iterable) else [kernels]
+    if not subjects:
+        raise LaunchError("Give one or more kernels, or calls.")
+    arch = driver.compute_capability() if is_live() else MODEL_ARCH
+    calls, modelled, requests = [], [], []
+    for subject in subjects:
+        for run, shape, request in _runs(subject, given, dtype, Target(arch)):
+            calls.append(run.call)
+            modelled.append(_modelled(run, shape))
+            requests.append(request)
     table = CountsTable()
     try:
         values, table.origin = obtain(
-            requests, lambda at: read_counters([launches[i] for i in at]), required=False
+            requests, lambda at: profiler.read([calls[i] for i in at], arch), required=False
         )
     except profiler.CountersUnavailable as reason:
         table.note = f"These are not this GPU's counters: {reason}."
         values = []
     if not any(values):  # counts are no speeds, so a recording that lacks them may borrow them
         values, table.origin = replay(requests, recording.DEFAULT)
-    for (kernel, shape, _), model, hardware in zip(launches, modelled, values):
-        table.append(Counts(kernel.label, shape, model, hardware or {}))
+    table.extend(replace(each, hardware=value or {}) for each, value in zip(modelled, values))
     return table
 
 
-def _model_counts(kernel: Kernel, shape: Shape, dtype: DType) -> dict[str, int]:
-    run, counts = trace(kernel, shape, dtype), {}
+def _runs(
+    subject: Kernel | Call, shapes: list[Shape] | None, dtype: DTypeLike | None, target: Target
+) -> Iterator[tuple[Trace, Shape | None, Request]]:
+    if isinstance(subject, Call):
+        require_no_shape(shapes, dtype)
+        what = f"counters of {subject.kernel.label}, {subject.launch}"
+        request = Request(keys.key("counters", subject), what, is_valid=_is_counts)
+        yield trace_call(subject, target), None, request
+        return
+    problem = Problem(subject, dtype)
+    for shape in shapes or [problem.nearest_shape(each) for each in (ALIGNED, RAGGED)]:
+        request = Request(
+            keys.matrix_key("counters", problem, shape),
+            f"counters of {subject.label}, {shape[0]} x {shape[1]} {problem.dtype}",
+            functools.partial(format_1.matrix_key, "counters", problem, shape),
+            _is_counts,
+        )
+        yield trace_matrix(problem, sample_matrix(shape, problem.dtype), target), shape, request
+
+
+def _is_counts(value: Any) -> bool:
+    return isinstance(value, dict) and all(type(n) is int and n >= 0 for n in value.values())
+
+
+def _modelled(run: Trace, shape: Shape | None) -> Counts:
+    label, counts = run.kernel.label, {}
     if run.faults:
-        raise WrongResult(f"{kernel.label}, {run.faults[0].site}: {run.faults[0].message}")
-    for op in ("load", "store"):
+        raise WrongResult(f"{label}, {run.faults[0].site}: {run.faults[0].message}")
+    for op in OPS[: 2 + any(access.op == "atomic" for access in run.accesses)]:
         counts[f"global {op} requests"] = run.cost("global", op).requests
         counts[f"global {op} sectors"] = run.cost("global", op).transactions
         counts[f"shared {op} wavefronts"] = run.cost("shared", op).transactions
-    return counts
-
-
-def read_counters(launches: list[tuple[Kernel, Shape, DType]]) -> list[dict[str, int]]:
-    return profiler.read([_job(*launch) for launch in launches])
-
-
-def _job(kernel: Kernel, shape: Shape, dtype: DType) -> profiler.Job:
-    from cornerturn.gpu import device
-
-    binary = device.compiled(kernel, dtype)
-    array = profiler.Buffer(math.prod(shape) * dtype.itemsize)
-    arguments: list[Any] = kernel.arguments(array, array, shape, binary.parameter_sizes)
-    return profiler.Job(binary, kernel.launch(shape, dtype), arguments)
+    doubts = (f"{label}, {c.site}: the {c.space} {c.op} is {c.note}." for c in run.costs if c.note)
+    return Counts(label, shape, counts, {}, run.size_text, tuple(doubts))

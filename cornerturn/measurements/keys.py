@@ -1,4 +1,5 @@
-"""What a recorded result is filed under: the code that ran and the problem it ran on.
+"""What a recorded result is filed under: all that decides it, which is the code, the launch
+that it really had, and the job.
 
 Recordings outlive releases, so a change to how a key is made needs a new format version.
 """
@@ -9,27 +10,48 @@ import inspect
 import json
 import textwrap
 from collections.abc import Callable
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 
-from cornerturn.program import Kernel
+from cornerturn.problems import Problem, Shape
+from cornerturn.source.kernel import Call, Kernel
 
 
-def key(*parts: object) -> str:
-    text = json.dumps(parts, default=_describe, sort_keys=True)
+def key(*parts: object, describe: Callable[[object], object] | None = None) -> str:
+    text = json.dumps(parts, default=describe or description, sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 
-def _describe(thing: object) -> object:
+def matrix_key(kind: str, problem: Problem, shape: Shape) -> str:
+    code, launch = problem.kernel.code, astuple(problem.launch(shape))
+    return key(
+        kind,
+        code.essence,
+        code.entry,
+        launch,
+        problem.roles,
+        problem.computes,
+        shape,
+        problem.dtype,
+    )
+
+
+def description(thing: object) -> object:
     if isinstance(thing, Kernel):
-        rule = thing.launch_rule
-        return [
-            thing.code,
-            thing.name,
-            thing.roles,
-            rule if callable(rule) else rule.replace(" ", ""),
+        settings = [thing.setting(name) for name in ("launch", "needs", "args", "computes")]
+        texts = [each.replace(" ", "") if isinstance(each, str) else each for each in settings]
+        return [thing.code.essence, thing.code.entry, *texts]
+    if isinstance(thing, Call):
+        # A kernel's path, and so its time and its counts, may depend on the data.
+        arrays = {n: hashlib.sha256(a.tobytes()).hexdigest() for n, a in thing.arrays.items()}
+        arguments = [
+            [each.data.hex(), [(at, p.array, p.offset) for at, p in each.pointers]]
+            for each in thing.arguments
         ]
+        code = thing.kernel.code
+        return [code.essence, code.entry, astuple(thing.launch), arguments, arrays]
     if isinstance(thing, np.dtype):
         return thing.name
     if isinstance(thing, np.generic | np.ndarray):

@@ -1,23 +1,27 @@
-"""The library beside CuPy on a few cases: measured now, or read from the book's recording."""
+"""The library on a few cases: measured now, or read from the book's recording."""
 
+import functools
 import math
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Container, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from cornerturn import cuda_text
+from cornerturn.costs import MAX_STATIC_SHARED
+from cornerturn.elements import element_type
 from cornerturn.errors import LaunchError
-from cornerturn.files import included_files
-from cornerturn.measurements import keys
+from cornerturn.inplace import schedule
+from cornerturn.measurements import format_1, keys
+from cornerturn.measurements.experiments import Result
+from cornerturn.measurements.results import Origin, Request, is_positive, obtain
 from cornerturn.measurements.scoreboard import Case, Row
-from cornerturn.measurements.source import Origin, Request, obtain
 from cornerturn.permute import plan
-from cornerturn.permute.launch import source
 from cornerturn.permute.layout import normal_axes
+from cornerturn.problems import as_shape
+from cornerturn.source.kernel import Call
 
-Problem = tuple[Sequence[int], Sequence[int] | None, DTypeLike]
+Permutation = tuple[Sequence[int], Sequence[int] | None, DTypeLike]
 
 
 class Comparison(NamedTuple):
@@ -25,15 +29,23 @@ class Comparison(NamedTuple):
     origin: Origin
 
 
+def _calls(cases: Iterable[Case]) -> list[Call]:
+    return [plan(case.shape, case.axes, case.dtype).call for case in cases if not case.number]
+
+
 def fingerprint(cases: Iterable[Case]) -> str:
     """Changes whenever the code or the launch that would serve one of these cases does."""
-    launches = [plan(case.shape, case.axes, case.dtype).launch for case in cases if not case.number]
-    texts = [source(kernel) for kernel in sorted({launch.kernel for launch in launches})]
-    code = [cuda_text.tokens("\n".join([text, *included_files(text).values()])) for text in texts]
-    return keys.key(code, [(*launch[:-1], launch.parameters.hex()) for launch in launches])
+    return keys.key(_calls(cases))
 
 
-def compare(problems: Iterable[Problem]) -> Comparison:
+@functools.lru_cache(maxsize=8)  # it plans every case
+def is_current(recorded: str | None, cases: tuple[Case, ...]) -> bool:
+    """Is this fingerprint, in either format, that of today's library?"""
+    calls = _calls(cases)
+    return recorded in (keys.key(calls), format_1.library_fingerprint(calls))
+
+
+def compare(problems: Iterable[Permutation]) -> Comparison:
     """Check `ct.transpose` on each `(shape, axes, dtype)`, then time it, CuPy and a copy."""
     cases = [
         Case("", tuple(shape), normal_axes(axes, len(shape)), np.dtype(dtype).name)
@@ -42,16 +54,41 @@ def compare(problems: Iterable[Problem]) -> Comparison:
     if not all(math.prod(case.shape) for case in cases):
         raise LaunchError("An empty array has no bandwidth to measure.")
 
-    def run(positions: list[int]) -> list[dict[str, float]]:
-        from cornerturn.gpu import contest
+    def run(positions: list[int]) -> Iterator[dict[str, float]]:
+        from cornerturn.measurements import contest
 
-        return [contest.beside_cupy(cases[index]) for index in positions]
+        return (contest.beside_cupy(cases[index]) for index in positions)
 
-    requests = [
-        Request(
-            keys.key("library", c.shape, c.axes, c.dtype, fingerprint([c])), f"ct.transpose, {c}"
-        )
-        for c in cases
-    ]
-    values, origin = obtain(requests, run)
+    values, origin = obtain([_request(case) for case in cases], run)
     return Comparison([Row(case, value or {}, {}) for case, value in zip(cases, values)], origin)
+
+
+def _request(case: Case) -> Request:
+    head, calls = ("library", case.shape, case.axes, case.dtype), _calls([case])
+
+    def former(filed: Container[str]) -> str | None:
+        key = keys.key(*head, format_1.library_fingerprint(calls))
+        return key if key in filed else None
+
+    return Request(keys.key(*head, calls), f"ct.transpose, {case}", former, _are_times)
+
+
+def _are_times(value: Any) -> bool:
+    return isinstance(value, dict) and all(map(is_positive, value.values()))
+
+
+def time_passes(shape: Sequence[int], dtype: DTypeLike) -> Result:
+    """Check `ct.transpose_in_place`. Then give the seconds of each pass, and of a `copy`."""
+    sides, element = as_shape(shape), element_type(dtype)
+
+    def run(positions: list[int]) -> list[dict[str, float]]:
+        from cornerturn.measurements import contest
+
+        return [contest.pass_by_pass(sides, element)]
+
+    calls = schedule(sides, element, MAX_STATIC_SHARED).passes
+    what = f"ct.transpose_in_place, {sides} {element}"
+    (value,), origin = obtain(
+        [Request(keys.key("in place", calls), what, is_valid=_are_times)], run
+    )
+    return Result(value, origin)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from cornerturn.errors import RecordingError
 from cornerturn.files import replacing
 from cornerturn.measurements import recording
-from cornerturn.measurements.source import CHOICE, Origin, is_live
+from cornerturn.measurements.results import CHOICE, Origin, is_live
 
 FORMAT = 1
 FOLDER = Path(__file__).parent / "scoreboards"
@@ -122,6 +122,7 @@ def load(path: Path | str | None = None) -> Scoreboard:
     """Read a scoreboard's file. By default: that of the book's GPU, or else the H100's."""
     path = Path(path or _shipped())
     fields = recording.read_versioned(path, FORMAT)
+    del fields["format"]
     try:
         fields |= {name: [_row(**row) for row in fields[name]] for name in ("rows", "sweep")}
         return Scoreboard(**fields)

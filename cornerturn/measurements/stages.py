@@ -2,7 +2,7 @@
 
 from cornerturn.errors import CompileError
 from cornerturn.measurements.bandwidth import Measurements, measure
-from cornerturn.program import kernel
+from cornerturn.source.book import kernel
 
 STAGES = [
     "copy",

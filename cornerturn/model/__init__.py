@@ -1,27 +1,34 @@
-"""The CPU model: a small SIMT machine that runs a kernel's PTX on NumPy and logs what it does.
+"""The CPU model: a small SIMT machine that runs a call's PTX on NumPy and logs what it does.
 
-parse, flow, decode    PTX text -> basic blocks of steps
-machine                the scheduler: masks, branches, barriers
-threads, memory        the state: registers and arrays
-arithmetic, loadstore, meetings    the instructions
-log, races             what happened, and what could have gone otherwise
+flow, frames, decode      PTX -> basic blocks of steps
+machine, admission, work  the scheduler; what CUDA would refuse; how long the model may go on
+threads, memory, values   the state: registers and arrays
+arithmetic, floats, rounding, loadstore, atomics, synchronise    the instructions
+log, events, faults       what happened
+merging                   what the machine code makes of those accesses
+touches, ordering, races  what could have gone otherwise
 """
 
+from cornerturn.model.admission import admit
 from cornerturn.model.decode import Program, load
-from cornerturn.model.log import Access, Cost, Fault, Log
-from cornerturn.model.machine import POISON, run
-from cornerturn.model.memory import Phantom, Pointer
+from cornerturn.model.events import Access, Cost
+from cornerturn.model.faults import Fault, Kind
+from cornerturn.model.log import Log
+from cornerturn.model.machine import run
+from cornerturn.model.memory import Phantom
 from cornerturn.model.races import find_races
+from cornerturn.model.work import Budget
 
 __all__ = [
-    "POISON",
     "Access",
+    "Budget",
     "Cost",
     "Fault",
+    "Kind",
     "Log",
     "Phantom",
-    "Pointer",
     "Program",
+    "admit",
     "find_races",
     "load",
     "run",

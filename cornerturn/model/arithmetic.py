@@ -1,24 +1,17 @@
-"""What each arithmetic instruction computes, as a NumPy function of its source operands."""
+"""What each integer, logical and comparing instruction computes, as a NumPy function."""
 
 import operator
 from collections.abc import Callable
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from cornerturn.costs import Lanes
-from cornerturn.model.parse import Instruction
-from cornerturn.model.values import TYPES, reinterpret, unsigned
+from cornerturn.elements import DType
+from cornerturn.model import floats
+from cornerturn.model.values import TYPES, Operation, take_mod, unsigned
+from cornerturn.source.ptx import Instruction
 
-Type = np.dtype[Any]
 U32, U64, PRED = TYPES["u32"], TYPES["u64"], TYPES["pred"]
-
-
-class Operation(NamedTuple):
-    """The types in which to read the sources, and the function of them."""
-
-    sources: list[Type]
-    function: Callable[..., Lanes]
 
 
 def decode(instruction: Instruction) -> Operation:
@@ -27,21 +20,20 @@ def decode(instruction: Instruction) -> Operation:
     mods = set(instruction.mods) - set(types)  # each decoder removes those that it honours
     op, operation = instruction.op, None
     if op == "cvt" and len(types) == 2:
-        operation = _convert(types[0], types[1], mods)
-    elif len(types) == 1 and types != ["bf16"]:
+        convert = floats.convert if floats.NAMES & set(types) else _convert
+        operation = convert(types[0], types[1], mods)
+    elif op == "dp4a" and len(types) == 2:
+        operation = _dot(TYPES[types[0]], TYPES[types[1]])
+    elif len(types) == 1 and types[0] in floats.NAMES and op not in ("mov", "selp"):
+        comparison = _choose(op, TYPES["f64"], mods)
+        operation = floats.operation(op, types[0], mods, comparison)
+    elif len(types) == 1:
         dtype = TYPES[types[0]]
-        operation = _choose(op, dtype, mods)
-        operation = operation or (_float if dtype.kind == "f" else _integer)(op, dtype, mods)
+        operation = _choose(op, dtype, mods) or _integer(op, dtype, mods)
         operation = operation or _bit_field(op, dtype, mods)
     if operation is None or mods or len(operation.sources) != len(instruction.operands) - 1:
         raise instruction.refusal()
     return operation
-
-
-def _take(mods: set[str], *choices: str) -> str:
-    chosen = next((choice for choice in choices if choice in mods), "")
-    mods.discard(chosen)
-    return chosen
 
 
 _LOGIC = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
@@ -56,7 +48,7 @@ _NEGATED = {"equ": "ne", "neu": "eq", "ltu": "ge", "leu": "gt", "gtu": "le", "ge
 _NEGATED["nan"] = "num"
 
 
-def _choose(op: str, t: Type, mods: set[str]) -> Operation | None:
+def _choose(op: str, t: DType, mods: set[str]) -> Operation | None:
     if op == "mov":
         return Operation([t], lambda a: a)
     if op == "cvta":  # the model has one address space, so an address never changes
@@ -64,19 +56,19 @@ def _choose(op: str, t: Type, mods: set[str]) -> Operation | None:
         return Operation([t], lambda a: a)
     if op == "selp":
         return Operation([t, t, PRED], lambda a, b, p: np.asarray(np.where(p, a, b)))
-    if op == "setp" and (name := _take(mods, *_COMPARE, *_NEGATED)):
+    if op == "setp" and (name := take_mod(mods, *_COMPARE, *_NEGATED)):
         base = _COMPARE[_NEGATED.get(name, name)]
         compare = (lambda a, b: ~base(a, b)) if name in _NEGATED else base
-        if logic := _LOGIC.get(_take(mods, *_LOGIC)):
+        if logic := _LOGIC.get(take_mod(mods, *_LOGIC)):
             return Operation([t, t, PRED], lambda a, b, p: logic(compare(a, b), p))
         return Operation([t, t], compare)
     return None
 
 
-def _integer(op: str, t: Type, mods: set[str]) -> Operation | None:
+def _integer(op: str, t: DType, mods: set[str]) -> Operation | None:
     bits = 8 * t.itemsize
     if op in ("mul", "mad", "mul24", "mad24"):
-        part = _take(mods, "lo") if "24" in op else _take(mods, "lo", "hi", "wide")
+        part = take_mod(mods, "lo") if "24" in op else take_mod(mods, "lo", "hi", "wide")
         result = np.dtype(f"{t.kind}{2 * t.itemsize}") if part == "wide" else t
 
         def product(a: Lanes, b: Lanes) -> Lanes:
@@ -93,19 +85,24 @@ def _integer(op: str, t: Type, mods: set[str]) -> Operation | None:
     if op in ("shl", "shr"):  # NumPy, like PTX, shifts everything out when the count is too big
         shift = operator.lshift if op == "shl" else operator.rshift
         return Operation([t, U32], lambda a, n: shift(a, np.minimum(n, bits).astype(t)))
-    unary = {"neg": np.negative, "abs": np.abs, "not": np.invert}
+    if op in ("add", "sub") and take_mod(mods, "sat"):
+        exact, ends = getattr(operator, op), (np.iinfo(t).min, np.iinfo(t).max)
+        return Operation([t, t], lambda a, b: exact(a.astype(np.int64), b).clip(*ends).astype(t))
+    unary: dict[str, Callable[..., Lanes]] = {"neg": np.negative, "abs": np.abs, "not": np.invert}
+    unary["cnot"] = lambda a: (a == 0).astype(t)
     binary: dict[str, Callable[..., Lanes]] = {
         **_LOGIC,
         **{"add": operator.add, "sub": operator.sub, "min": np.minimum, "max": np.maximum},
-        "div": lambda a, b: (a - np.fmod(a, b)) // b,  # C rounds towards zero
-        "rem": np.fmod,
+        # C rounds towards zero. PTX leaves a division by zero open, and the hardware sets every bit.
+        "div": lambda a, b: np.where(b, (a - np.fmod(a, b)) // b, ~t.type(0)),
+        "rem": lambda a, b: np.where(b, np.fmod(a, b), ~t.type(0)),
     }
     if op in unary:
         return Operation([t], unary[op])
     return Operation([t, t], binary[op]) if op in binary else None
 
 
-def _bit_field(op: str, t: Type, mods: set[str]) -> Operation | None:
+def _bit_field(op: str, t: DType, mods: set[str]) -> Operation | None:
     bits, u = 8 * t.itemsize, unsigned(t.itemsize)
 
     def each_bit(a: Lanes) -> Lanes:
@@ -118,8 +115,10 @@ def _bit_field(op: str, t: Type, mods: set[str]) -> Operation | None:
         return high.astype(U64) << 32 | low
 
     def extract(a: Lanes, start: Lanes, count: Lanes) -> Lanes:
-        spare = (bits - np.minimum(count & 255, bits)).astype(t)
-        return a >> np.minimum(start & 255, bits).astype(t) << spare >> spare
+        if bits == 32:  # past 255 the ISA leaves these open, and this is what the hardware does
+            start, count = start & 255, count & 255
+        spare = (bits - np.minimum(count, bits)).astype(t)
+        return a >> np.minimum(start, bits).astype(t) << spare >> spare
 
     def insert(a: Lanes, b: Lanes, start: Lanes, count: Lanes) -> Lanes:
         start = (start & 255).astype(u)
@@ -140,17 +139,21 @@ def _bit_field(op: str, t: Type, mods: set[str]) -> Operation | None:
         return sum(terms, np.zeros_like(a))
 
     if op == "shf":
-        left, wrap = _take(mods, "l", "r") == "l", _take(mods, "wrap", "clamp") == "wrap"
+        left, wrap = take_mod(mods, "l", "r") == "l", take_mod(mods, "wrap", "clamp") == "wrap"
 
         def funnel(low: Lanes, high: Lanes, count: Lanes) -> Lanes:
             count = count & 31 if wrap else np.minimum(count, 32)
             return (pair(low, high) >> (32 - count if left else count)).astype(U32)
 
         return Operation([U32] * 3, funnel)
-    if op == "bfind" and t.kind == "u":
-        if _take(mods, "shiftamt"):
-            return Operation([t], lambda a: np.where(a, bits - length(a), ~U32.type(0)))
-        return Operation([t], lambda a: length(a) - 1)
+    if op == "bfind":
+        as_shift = take_mod(mods, "shiftamt")
+
+        def highest(a: Lanes) -> Lanes:
+            found = length(np.where(a < 0, ~a, a))
+            return np.where(found, bits - found, ~U32.type(0)) if as_shift else found - 1
+
+        return Operation([t], highest)
     reversed_places = np.arange(bits, dtype=u)[::-1]
     return {
         "popc": Operation([t], lambda a: each_bit(a).sum(-1, dtype=U32)),
@@ -164,81 +167,18 @@ def _bit_field(op: str, t: Type, mods: set[str]) -> Operation | None:
     }.get(op)
 
 
-_FLOAT: dict[str, tuple[int, Callable[..., Lanes]]] = {
-    **{name: (2, getattr(operator, name)) for name in ("add", "sub", "mul")},
-    **{"div": (2, operator.truediv), "min": (2, np.fmin), "max": (2, np.fmax)},
-    **{"neg": (1, np.negative), "abs": (1, np.abs), "rcp": (1, np.reciprocal)},
-    **{"sqrt": (1, np.sqrt), "rsqrt": (1, lambda a: 1 / np.sqrt(a))},
-    **{"ex2": (1, np.exp2), "lg2": (1, np.log2), "sin": (1, np.sin), "cos": (1, np.cos)},
-    "tanh": (1, np.tanh),
-    "fma": (3, lambda a, b, c: a * b + c),
-    "copysign": (2, lambda sign, size: np.copysign(size, sign)),
-}
+def _dot(first: DType, second: DType) -> Operation:
+    def parts(word: Lanes) -> Lanes:
+        return np.ascontiguousarray(word)[..., None].view(f"{word.dtype.kind}1").astype(np.int64)
 
-
-def _float(op: str, t: Type, mods: set[str]) -> Operation | None:
-    if op not in _FLOAT:
-        return None
-    count, function = _FLOAT[op]
-    mods -= {"approx", "full"}  # the model gives the nearest float, within these forms' error
-    flush, finish = _flusher(mods), _rounder(t, mods)
-    wide = np.longdouble if t.itemsize == 8 and op == "fma" else np.float64
     return Operation(
-        [t] * count, lambda *xs: flush(finish(function(*(flush(x).astype(wide) for x in xs))))
+        [first, second, U32], lambda a, b, c: (parts(a) * parts(b)).sum(-1).astype(U32) + c
     )
-
-
-def _flusher(mods: set[str]) -> Callable[[Lanes], Lanes]:
-    if not _take(mods, "ftz"):
-        return lambda x: x
-    return lambda x: np.where(np.abs(x) < np.finfo(np.float32).tiny, x * 0, x)
-
-
-def _rounder(t: Type, mods: set[str]) -> Callable[[Lanes], Lanes]:
-    """Rounds a wider float to `t` in the instruction's mode."""
-    mode, saturate = _take(mods, "rn", "rz", "rm", "rp"), _take(mods, "sat")
-    nan = np.array(2 ** (8 * t.itemsize - 1) - 1, unsigned(t.itemsize)).view(t)
-
-    def finish(exact: Lanes) -> Lanes:
-        near = (np.clip(np.nan_to_num(exact), 0, 1) if saturate else exact).astype(t)
-        if mode in ("rz", "rm", "rp"):
-            goal = t.type({"rz": 0, "rm": -np.inf, "rp": np.inf}[mode])
-            overshot = np.where(exact > goal, near > exact, near < exact)
-            near = np.where(overshot, np.nextafter(near, goal), near)
-        # Below 8 bytes, the hardware's arithmetic has only one NaN.
-        return near if t.itemsize == 8 else np.where(np.isnan(near), nan, near)
-
-    return finish
 
 
 def _convert(to: str, source: str, mods: set[str]) -> Operation | None:
     t, s = TYPES[to], TYPES[source]
-    if (to, source) == ("f32", "bf16"):
-        return Operation([s], lambda a: (a.astype(U32) << 16).view(t))
-    if (to, source) == ("bf16", "f32") and _take(mods, "rn"):
-
-        def nearest(a: Lanes) -> Lanes:
-            bits = reinterpret(a, U32)
-            return np.where(a != a, 0x7FFF, bits + 0x7FFF + (bits >> 16 & 1) >> 16).astype(t)
-
-        return Operation([s], nearest)
-    if "bf16" in (to, source):
-        return None
-    if "f" not in (t.kind, s.kind):
-        if _take(mods, "sat"):
-            low, high = max(np.iinfo(t).min, np.iinfo(s).min), min(np.iinfo(t).max, np.iinfo(s).max)
-            return Operation([s], lambda a: a.clip(low, high).astype(t))
-        return Operation([s], lambda a: a.astype(t))
-
-    wholes = {"rni": np.rint, "rzi": np.trunc, "rmi": np.floor, "rpi": np.ceil}
-    whole, flush = wholes.get(_take(mods, *wholes), np.positive), _flusher(mods)
-    if t.kind == "f":
-        finish = _rounder(t, mods)
-        return Operation([s], lambda a: finish(whole(flush(a).astype(np.longdouble))))
-    mods.discard("sat")  # float to integer always saturates
-
-    def to_integer(a: Lanes) -> Lanes:
-        exact = np.nan_to_num(whole(flush(a)).astype(np.longdouble))
-        return exact.clip(np.iinfo(t).min, np.iinfo(t).max).astype(t)
-
-    return Operation([s], to_integer)
+    if take_mod(mods, "sat"):
+        low, high = max(np.iinfo(t).min, np.iinfo(s).min), min(np.iinfo(t).max, np.iinfo(s).max)
+        return Operation([s], lambda a: a.clip(low, high).astype(t))
+    return Operation([s], lambda a: a.astype(t))

@@ -1,24 +1,34 @@
-"""From CUDA source to a program that the machine can run. All that it lacks is refused here."""
+"""From a kernel's PTX to a program that the machine can run. All that it lacks is refused here."""
 
 import functools
 from dataclasses import dataclass
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from cornerturn.compiler import compile_kernel
 from cornerturn.costs import Lanes
-from cornerturn.files import included_files
-from cornerturn.model import arithmetic, loadstore, meetings
-from cornerturn.model.flow import MEETINGS, BasicBlock, basic_blocks, inline_calls
-from cornerturn.model.loadstore import Step
-from cornerturn.model.parse import NAME, Function, Instruction, Variable, parse
+from cornerturn.elements import POISON, filled
+from cornerturn.model import arithmetic, atomics, loadstore, synchronise, work
+from cornerturn.model.events import Fence
+from cornerturn.model.faults import Fault, Kind
+from cornerturn.model.flow import SYNCHRONISING, BasicBlock, basic_blocks, inline_calls
+from cornerturn.model.frames import split_frame
+from cornerturn.model.loadstore import Action
 from cornerturn.model.threads import SPECIAL_REGISTERS, Threads
 from cornerturn.model.values import TYPES, unsigned
-from cornerturn.nvrtc import SOURCE_NAME
+from cornerturn.source.code import Code
+from cornerturn.source.compiler import Target
+from cornerturn.source.debug_info import debug_info
+from cornerturn.source.ptx import NAME, Function, Instruction, Variable, parse
 
-# The model has no caches and no clock, and its memory is always up to date.
-_NO_EFFECT = {"membar", "fence", "prefetch", "prefetchu", "nanosleep"}
+# The model has no caches and no clock.
+_NO_EFFECT = {"prefetch", "prefetchu", "nanosleep"}
+
+
+class Step(NamedTuple):
+    instruction: Instruction
+    action: Action
+    price: work.Price
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,31 +38,35 @@ class Program:
     function: Function
     variables: list[Variable]
     blocks: list[BasicBlock]
-    steps: dict[BasicBlock, list[tuple[Instruction, Step]]]
+    steps: dict[BasicBlock, list[Step]]
 
-
-def load(source: str, entry: str, folder: Path | None = None) -> Program:
-    """Compile the kernel named `entry` and decode it."""
-    binary = compile_kernel(source, entry, folder=folder)
-    return _decode_module(binary.ptx, binary.symbol, (SOURCE_NAME, *included_files(source, folder)))
+    @property
+    def loops(self) -> set[int]:
+        """Each is known by the place of the block that closes it."""
+        return {index for index, block in enumerate(self.blocks) if block.closes_loop}
 
 
 @functools.lru_cache(maxsize=128)
-def _decode_module(ptx: str, symbol: str, files: tuple[str, ...]) -> Program:
-    functions, module_variables = parse(ptx, files)
-    function = inline_calls(functions[symbol], functions)
+def load(code: Code, target: Target) -> Program:
+    """Compile a kernel and decode it."""
+    binary = code.binary(target)
+    functions, module_variables, _ = parse(binary.ptx, code.visible_files)
+    if not target.optimised:
+        frames = debug_info(binary.ptx).frames
+        functions = {symbol: split_frame(each, frames) for symbol, each in functions.items()}
+    function = inline_calls(functions[binary.symbol], functions)
     blocks = basic_blocks(function.body)
-    steps = {block: [(each, _decode(each)) for each in block.body] for block in blocks}
+    steps = {block: [_decode(each) for each in block.body] for block in blocks}
     for block in blocks:
-        if block.ending and block.ending.op in MEETINGS:
-            meetings.validate(block.ending)
+        if block.ending and block.ending.op in SYNCHRONISING:
+            synchronise.validate(block.ending)
 
     variables = {each.name: each for each in module_variables + function.variables}
     known = {"_", *function.register_bits, *variables, *(p.name for p in function.parameters)}
     known |= {name.partition(".")[0] for name in SPECIAL_REGISTERS}
     used = set()
-    for instruction in function.body:
-        if instruction.op not in ("label", "bra"):
+    for instruction in (each for block in blocks for each in (*block.body, block.ending)):
+        if instruction and instruction.op != "bra":
             names = set(NAME.findall(" ".join(sum(instruction.operands, ()))))
             if unknown := names - known:
                 raise instruction.refusal(f"`{min(unknown)}`")
@@ -61,33 +75,63 @@ def _decode_module(ptx: str, symbol: str, files: tuple[str, ...]) -> Program:
 
 
 def _decode(instruction: Instruction) -> Step:
-    if instruction.op in ("ld", "ldu", "st", "atom", "red"):
-        return loadstore.decode(instruction)
-    if instruction.op in _NO_EFFECT:
-        return lambda threads, mask: None
-    if instruction.op == "activemask":
-        return functools.partial(_active_mask, instruction.operands[0][0])
-    if instruction.op == "mov" and max(map(len, instruction.operands)) > 1:
-        return _repack(instruction)
+    op = instruction.op
+    if op in ("ld", "ldu", "st"):
+        return Step(instruction, loadstore.decode(instruction), work.MEMORY)
+    if op in ("atom", "red"):
+        return Step(instruction, atomics.decode(instruction), work.COLLECTIVE)
+    action: Action
+    if op in _NO_EFFECT:
+        action = lambda threads, mask: None  # noqa: E731
+    elif op in ("membar", "fence"):
+        action = functools.partial(_fence, instruction)
+    elif op == "activemask":
+        action = functools.partial(_active_mask, instruction.operands[0][0])
+    elif op == "mov" and max(map(len, instruction.operands)) > 1:
+        action = _repack(instruction)
+    else:
+        return _compute(instruction)
+    return Step(instruction, action, work.ARITHMETIC)
 
-    types, function = arithmetic.decode(instruction)
+
+def _compute(instruction: Instruction) -> Step:
+    types, function, effort = arithmetic.decode(instruction)
     if max(map(len, instruction.operands)) > 1:
         raise instruction.refusal()
     result, *names = (group[0] for group in instruction.operands)
     sources = list(zip(names, types))
+    divides = instruction.op in ("div", "rem") and types[0].kind in "iu"
 
     def compute(threads: Threads, mask: Lanes) -> None:
-        threads.write(result, function(*[threads.read(*source) for source in sources]), mask)
+        values = [threads.read(*source) for source in sources]
+        found = function(*values)
+        if divides and (by_zero := mask & (values[1] == 0)).any():
+            who = threads.describe(threads.by_warp(by_zero).argmax())
+            message = f"{who} divides a whole number by zero, which has no defined result."
+            fault = Fault(Kind.UNINITIALISED, instruction.site, message)
+            threads.log.undefined.setdefault(instruction.site, fault)
+            if threads.poison != POISON:  # a second run, to see where the rubbish goes
+                found = np.where(by_zero, filled(1, threads.poison, found.dtype), found)
+        threads.write(result, found, mask)
 
-    return compute
+    fixed, each = work.ARITHMETIC
+    return Step(instruction, compute, work.Price(fixed * min(effort, 8), each * effort))
+
+
+def _fence(instruction: Instruction, threads: Threads, mask: Lanes) -> None:
+    """Memory is always up to date here. But a fence may be what makes a hand-over safe."""
+    if "cta" not in instruction.mods and threads.log.records:
+        warps = threads.warps[threads.by_warp(mask).any(-1)]
+        blocks = np.unique(warps // threads.log.geometry.warps_per_block)
+        threads.log.add(Fence(instruction.site, len(threads.log.as_written), blocks))
 
 
 def _active_mask(register: str, threads: Threads, mask: Lanes) -> None:
-    lanes = np.repeat(meetings.ballot(threads, mask), 32)
+    lanes = np.repeat(synchronise.ballot(threads, mask), 32)
     threads.write(register, lanes.reshape(threads.shape), mask)
 
 
-def _repack(instruction: Instruction) -> Step:
+def _repack(instruction: Instruction) -> Action:
     """`mov` between one register and a group of narrower ones."""
     if instruction.mods[0] not in TYPES:
         raise instruction.refusal()

@@ -9,11 +9,12 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from cornerturn.model.parse import Function, Instruction, Site, renamed
+from cornerturn.errors import ModelLimit
+from cornerturn.source.ptx import Function, Instruction, Site, renamed
 
-MEETINGS = {"bar", "barrier", "shfl", "vote", "match", "redux"}  # lanes wait here for others
-_ENDINGS = MEETINGS | {"bra", "ret", "exit", "trap"}
-_MAX_CALL_DEPTH = 16
+SYNCHRONISING = {"bar", "barrier", "shfl", "vote", "match", "redux"}  # lanes wait here for others
+_ENDINGS = SYNCHRONISING | {"bra", "ret", "exit", "trap"}
+_MAX_INSTRUCTIONS = 200_000
 
 
 @dataclass(eq=False)
@@ -24,6 +25,7 @@ class BasicBlock:
     ending: Instruction | None = None
     taken: "BasicBlock | None" = None
     next: "BasicBlock | None" = None
+    closes_loop: bool = False  # lanes come here only to go round again
 
     @property
     def successors(self) -> "list[BasicBlock]":
@@ -33,10 +35,12 @@ class BasicBlock:
 def inline_calls(kernel: Function, functions: dict[str, Function]) -> Function:
     """The kernel with the body of each function that it calls pasted in."""
     whole = replace(kernel, variables=[*kernel.variables], register_bits={**kernel.register_bits})
-    serial = itertools.count()
+    serial, length = itertools.count(), itertools.count()
 
-    def expand(body: list[Instruction], depth: int) -> Iterator[Instruction]:
+    def expand(body: list[Instruction], callers: tuple[str, ...]) -> Iterator[Instruction]:
         for call in body:
+            if next(length) > _MAX_INSTRUCTIONS:
+                raise ModelLimit(f"The CPU model takes up to {_MAX_INSTRUCTIONS:,} instructions.")
             if call.op != "call":
                 yield call
                 continue
@@ -46,10 +50,10 @@ def inline_calls(kernel: Function, functions: dict[str, Function]) -> Function:
             if name == "__assertfail":
                 yield replace(call, op="trap", mods=(), operands=())
                 continue
-            if name not in functions or depth > _MAX_CALL_DEPTH:
+            if name not in functions or name in callers:
                 raise call.refusal(f"this call to `{name}` (recursive, indirect or external)")
             actuals = [*itertools.chain(*results), *arguments]
-            yield from expand(paste(functions[name], call, actuals), depth + 1)
+            yield from expand(paste(functions[name], call, actuals), (*callers, name))
 
     def paste(callee: Function, call: Instruction, actuals: list[str]) -> list[Instruction]:
         tag = f"$call{next(serial)}"
@@ -65,13 +69,15 @@ def inline_calls(kernel: Function, functions: dict[str, Function]) -> Function:
         body = [replace(i, op="bra", operands=back.operands) if i.op == "ret" else i for i in body]
         return [*(replace(i, site=call.site) if not i.site.line else i for i in body), back]
 
-    whole.body = list(expand(kernel.body, 0))
+    whole.body = list(expand(kernel.body, ()))
     return whole
 
 
 def basic_blocks(body: list[Instruction]) -> list[BasicBlock]:
     """The reachable basic blocks, entry first, in the order in which to run them."""
     blocks, labelled = [BasicBlock()], {}
+    targets = {each.operands for each in body if each.op == "bra"}
+    body = [each for each in body if each.op != "label" or each.operands in targets]
     for instruction in [*body, Instruction("ret", (), (), "", Site(0))]:
         current = blocks[-1]
         if instruction.op != "label" and instruction.op not in _ENDINGS:
@@ -82,18 +88,12 @@ def basic_blocks(body: list[Instruction]) -> list[BasicBlock]:
             labelled[instruction.operands[0][0]] = blocks[-1]
         else:
             current.ending = instruction
-        if instruction.op in MEETINGS | {"label"} or instruction.guard:
+        if instruction.op in SYNCHRONISING | {"label"} or instruction.guard:
             current.next = blocks[-1]
     for block in blocks:
         if block.ending and block.ending.op == "bra":
             block.taken = labelled[block.ending.operands[0][0]]
     return _ordered(blocks[0], set(blocks))
-
-
-def has_loop(blocks: list[BasicBlock]) -> bool:
-    return any(
-        each in blocks[: at + 1] for at, block in enumerate(blocks) for each in block.successors
-    )
 
 
 def _ordered(entry: BasicBlock, allowed: set[BasicBlock]) -> list[BasicBlock]:
@@ -104,7 +104,7 @@ def _ordered(entry: BasicBlock, allowed: set[BasicBlock]) -> list[BasicBlock]:
             order.append(head)
             continue
         # A loop. Lanes go round again only from its very end, so none gets a lap ahead.
-        again = BasicBlock(next=head)
+        again = BasicBlock(next=head, closes_loop=True)
         for block in component:
             block.taken = again if block.taken is head else block.taken
             block.next = again if block.next is head else block.next

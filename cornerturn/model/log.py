@@ -1,16 +1,19 @@
-"""What a run leaves behind: every access and shuffle, their costs, and any faults."""
+"""What a run leaves behind: its arrays, every access and shuffle, and any faults."""
 
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
-
-from cornerturn import costs
 from cornerturn.costs import WARP, Lanes
-from cornerturn.errors import ModelError
-from cornerturn.model.parse import Site
+from cornerturn.elements import POISON
+from cornerturn.errors import ModelLimit
+from cornerturn.model.events import OPS, SPACES, Access, Cost, Extent, Fence, Shuffle, WarpSync
+from cornerturn.model.faults import Fault, Kind, Variety
+from cornerturn.model.merging import as_machine_code_runs
+from cornerturn.source.compiler import Target
+from cornerturn.source.kernel import Call
+from cornerturn.source.ptx import Site
 
 Dim3 = tuple[int, int, int]
 MAX_LOG_BYTES = 512 << 20
@@ -40,150 +43,68 @@ class Geometry:
         return f"thread {position(within, self.block)} of block {position(block, self.grid)}"
 
 
-@dataclass(frozen=True)
-class Extent:
-    """Where an array lies among the addresses of its space."""
-
-    name: str
-    space: str
-    start: int
-    size: int
-
-
-@dataclass(frozen=True, eq=False)
-class Access:
-    """One load or store instruction, run once by some warps. Each row is one warp's request."""
-
-    site: Site
-    op: str  # load or store
-    array: Extent
-    width: int  # bytes a lane
-    warps: Lanes
-    addresses: Lanes  # (requests, 32) bytes into the space; -1 for an idle lane
-    barriers: Lanes  # how many barriers each request's block had passed
-    warp_syncs: Lanes  # how many times each request's warp had met
-    values: Lanes | None  # (requests, 32, width) bytes, if the run kept them
-
-    @property
-    def space(self) -> str:
-        return self.array.space
-
-    @property
-    def offsets(self) -> Lanes:
-        """The addresses, counted from the start of the array."""
-        return np.where(self.addresses < 0, -1, self.addresses - self.array.start)
-
-    def elements(self, itemsize: int) -> Lanes:
-        """The flat index of each element touched, as (requests, 32, elements); -1 if idle."""
-        first = self.offsets[..., None]
-        return np.where(first < 0, -1, (first + np.arange(0, self.width, itemsize)) // itemsize)
-
-    @property
-    def threads(self) -> Lanes:
-        return self.warps[:, None] * WARP + np.arange(WARP)
-
-    @cached_property
-    def transactions(self) -> Lanes:
-        """Each request's sectors (global memory) or wavefronts (shared memory)."""
-        if self.space == "global":
-            return costs.sectors_each(self.addresses)
-        return costs.wavefronts_each(self.addresses, self.width, self.op == "store")
-
-    @cached_property
-    def ideal(self) -> Lanes:
-        return costs.ideal_each(self.addresses, self.width, self.space, self.op == "store")
-
-
-@dataclass(frozen=True, eq=False)
-class Shuffle:
-    """One shuffle instruction, run once by some warps. Rows are warps and columns lanes."""
-
-    site: Site
-    warps: Lanes
-    sources: Lanes  # the lane that each lane read; -1 for an idle lane
-    sent: Lanes
-    received: Lanes
-
-
-@dataclass(frozen=True)
-class Cost:
-    """The totals for one source line's loads, or its stores, in one space."""
-
-    site: Site
-    space: str
-    op: str
-    requests: int
-    transactions: int
-    ideal: int
-
-    @property
-    def line(self) -> int:
-        return self.site.line
-
-    @property
-    def unit(self) -> str:
-        return "sectors" if self.space == "global" else "wavefronts"
-
-    @property
-    def per_request(self) -> float:
-        return self.transactions / self.requests
-
-    @property
-    def summary(self) -> str:
-        """`32 wavefronts a request, where 1 would do`."""
-        unit = self.unit.removesuffix("s" * (self.transactions == self.requests))
-        ideal = f", where {self.ideal / self.requests:.3g} would do"
-        return f"{self.per_request:.3g} {unit} a request{ideal * (self.transactions > self.ideal)}"
-
-
-@dataclass(frozen=True)
-class Fault:
-    """Something that a kernel did wrong, in words that name the threads."""
-
-    kind: str
-    site: Site
-    message: str
-    cure: str = ""  # where the fault itself says what to do
-
-    @property
-    def line(self) -> int:
-        return self.site.line
-
-
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Log:
-    """The record of one launch on the CPU model."""
+    """The record of one call on the CPU model. Events are in the order in which they ran."""
 
+    call: Call
+    target: Target
     geometry: Geometry
+    poison: int = POISON
+    records: bool = True  # if not, it keeps only the results and the faults
     keep_values: bool = False
     arrays: list[Extent] = field(default_factory=list)
-    accesses: list[Access] = field(default_factory=list)  # in the order in which they ran
+    results: dict[str, Lanes] = field(default_factory=dict)  # the call's arrays, afterwards
+    as_written: list[Access] = field(default_factory=list)  # one for each access in the PTX
     shuffles: list[Shuffle] = field(default_factory=list)  # kept along with values
+    warp_syncs: list[WarpSync] = field(default_factory=list)
+    fences: list[Fence] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
-    # Shuffles that read an absent lane. That is a fault only if the value is then used.
-    absentees: dict[Site, str] = field(default_factory=dict)
+    # Where a value had no meaning. That is a fault only if it then reaches the output.
+    undefined: dict[Site, Fault] = field(default_factory=dict)
     skipped: dict[Site, str] = field(default_factory=dict)  # a barrier, and who exited before it
+    repeated: set[int] = field(default_factory=set)  # the loops that went round twice
     size: int = 0  # bytes
 
-    def add(self, event: Access | Shuffle) -> None:
+    def add(self, event: Access | Shuffle | WarpSync | Fence) -> None:
         self.size += _EVENT_BYTES + sum(getattr(v, "nbytes", 0) for v in vars(event).values())
         if self.size > MAX_LOG_BYTES:
-            raise ModelError(
+            raise ModelLimit(
                 f"{event.site}: the trace has passed the CPU model's limit of "
-                f"{MAX_LOG_BYTES >> 20} MiB. Look for an endless loop, or use a smaller shape."
+                f"{MAX_LOG_BYTES >> 20} MiB. Look for a loop that never ends; if there is none, "
+                "the job is too large."
             )
-        if isinstance(event, Access):
-            self.accesses.append(event)
-        else:
-            self.shuffles.append(event)
+        match event:
+            case Access():
+                self.as_written.append(event)
+            case Shuffle():
+                self.shuffles.append(event)
+            case WarpSync():
+                self.warp_syncs.append(event)
+            case Fence():
+                self.fences.append(event)
 
-    def report(self, kind: str, site: Site, message: str, cure: str = "") -> None:
+    def report(
+        self, kind: Kind, site: Site, message: str, cure: str = "", variety: Variety | None = None
+    ) -> None:
         """Note a fault: the first of each kind on each line."""
         if not any((fault.kind, fault.site) == (kind, site) for fault in self.faults):
-            self.faults.append(Fault(kind, site, message, cure))
+            self.faults.append(Fault(kind, site, message, cure, variety))
+
+    def extent(self, array: str) -> Extent:
+        """Where one of the call's arrays lies."""
+        return next(each for each in self.arrays if (each.name, each.space) == (array, "global"))
+
+    def accesses_to(self, array: Extent, *ops: str) -> list[Access]:
+        return [each for each in self.as_written if each.op in ops and array in each.arrays]
+
+    @cached_property
+    def accesses(self) -> list[Access]:
+        """As the machine code makes them: some that the PTX has apart are one."""
+        return as_machine_code_runs(self.as_written, self.call.kernel.code, self.target)
 
     def select(self, space: str, op: str) -> list[Access]:
-        """The `load` or `store` accesses to `global`, `shared` or `local` memory."""
+        """The `load`, `store` or `atomic` accesses to `global`, `shared` or `local` memory."""
         return [each for each in self.accesses if (each.space, each.op) == (space, op)]
 
     @cached_property
@@ -191,20 +112,13 @@ class Log:
         """The cost of each source line's global and shared accesses."""
         groups = defaultdict(list)
         for access in self.accesses:
-            if access.space != "local":
+            if access.space in SPACES:
                 groups[access.site, access.space, access.op].append(access)
-        return [_total(*key, group) for key, group in sorted(groups.items())]
+        return [Cost.of(*key, group) for key, group in sorted(groups.items())]
 
     def cost(self, space: str, op: str) -> Cost:
         """The whole kernel's cost for one kind of access, such as `("shared", "load")`."""
-        if space not in ("global", "shared") or op not in ("load", "store"):
-            raise ValueError(f"Give 'global' or 'shared', then 'load' or 'store'; got {space, op}.")
+        if space not in SPACES or op not in OPS:
+            raise ValueError(f"Give one of {SPACES}, then one of {OPS}; got {space, op}.")
         group = self.select(space, op)
-        return _total(group[0].site if group else Site(0), space, op, group)
-
-
-def _total(site: Site, space: str, op: str, group: list[Access]) -> Cost:
-    requests = sum(len(access.warps) for access in group)
-    transactions = sum(int(access.transactions.sum()) for access in group)
-    ideal = sum(int(access.ideal.sum()) for access in group)
-    return Cost(site, space, op, requests, transactions, ideal)
+        return Cost.of(group[0].site if group else Site(0), space, op, group)

@@ -4,81 +4,75 @@ A mask says which threads take part. A branch splits a mask in two, and masks me
 paths join. Threads that reach a barrier are parked until no others can move.
 """
 
-import math
-import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from cornerturn.costs import WARP, Lanes
-from cornerturn.errors import LaunchError, ModelError
-from cornerturn.model import meetings
-from cornerturn.model.decode import Program
-from cornerturn.model.flow import MEETINGS, BasicBlock
+from cornerturn.elements import POISON
+from cornerturn.errors import ModelLimit
+from cornerturn.model import synchronise, work
+from cornerturn.model.admission import admit
+from cornerturn.model.decode import Program, load
+from cornerturn.model.faults import Kind, Variety
+from cornerturn.model.flow import SYNCHRONISING, BasicBlock
 from cornerturn.model.log import Dim3, Geometry, Log
-from cornerturn.model.memory import Argument, Memory
-from cornerturn.model.parse import Instruction
+from cornerturn.model.memory import Memory
 from cornerturn.model.threads import Threads, simplified
 from cornerturn.model.values import TYPES
+from cornerturn.source.compiler import OPTIMISED, Target
+from cornerturn.source.kernel import Call
+from cornerturn.source.ptx import Instruction, Site
 
-POISON = 0xA5  # the byte that fills memory which nothing has written
-MAX_SECONDS = 6.0  # of processor time, for one launch
 MAX_THREADS = 1 << 25
-MAX_SHARED = 227 * 1024  # bytes a block; the most that any GPU offers
-MAX_STATIC = 48 * 1024
 _BATCH_THREADS = 1 << 16
 _BATCH_BYTES = 1 << 28
+_FILL_PRICE = 0.0003  # for each byte of shared and local memory
+
+Watcher = Callable[[Instruction, Threads, Lanes], None]
 
 
 def run(
-    program: Program,
-    grid: Sequence[int],
-    block: Sequence[int],
-    arguments: Sequence[Argument],
-    shared: int = 0,
+    call: Call,
+    target: Target = OPTIMISED,
     *,
+    budget: work.Budget | None = None,
     only_blocks: Sequence[int] | None = None,
+    records: bool = True,
     keep_values: bool = False,
     poison: int = POISON,
-    seconds: float = MAX_SECONDS,
+    skews: Mapping[str, int] | None = None,
+    watcher: Watcher | None = None,
 ) -> Log:
-    """Launch `program`, or only some of its blocks, and return the log of what it did."""
-    log = Log(Geometry(_dim3(grid), _dim3(block)), keep_values)
-    function = program.function
-    memory = Memory(function.parameters, program.variables, arguments, shared)
-    log.arrays = [region.extent for region in memory.regions]
-    count = math.prod(grid) if only_blocks is None else len(only_blocks)
-    threads_each = log.geometry.warps_per_block * WARP
-    if function.max_threads and math.prod(block) > function.max_threads:
-        raise LaunchError(
-            f"A block of {math.prod(block)} threads is more than the kernel's "
-            f"__launch_bounds__ of {function.max_threads}."
-        )
-    if memory.used["shared"] > MAX_SHARED:
-        raise LaunchError(f"No GPU gives a block {memory.used['shared']} bytes of shared memory.")
-    if (static := sum(v.size for v in program.variables if v.space == "shared")) > MAX_STATIC:
-        raise LaunchError(
-            f"The __shared__ arrays take {static} bytes, and CUDA allows {MAX_STATIC}. "
-            "Only dynamic shared memory can be larger."
-        )
+    """Run a call, or only some of its blocks, on copies of its arrays. Return the log.
+
+    `watcher` is shown each instruction just before it runs.
+    """
+    program, launch = load(call.kernel.code, target), call.launch
+    admit(call, target)
+    geometry = Geometry(_dim3(launch.grid), _dim3(launch.block))
+    count = launch.blocks if only_blocks is None else len(only_blocks)
+    threads_each = geometry.warps_per_block * WARP
     if count * threads_each > MAX_THREADS:
-        raise ModelError(
+        raise ModelLimit(
             f"This launch has {count * threads_each:,} threads, and the CPU model stops at "
-            f"{MAX_THREADS:,}. Use a smaller shape: costs per request do not depend on size."
+            f"{MAX_THREADS:,}. Try a smaller one: costs per request do not depend on size."
         )
 
-    thread_bytes = 8 * len(function.register_bits) + memory.used["local"]
-    block_bytes = threads_each * thread_bytes + memory.used["shared"] + 1
+    function, budget = program.function, budget or work.Budget()
+    memory = Memory(call, function.parameters, program.variables, skews or {})
+    log = Log(call, target, geometry, poison, records, keep_values and records)
+    log.arrays, log.results = [region.extent for region in memory.regions], memory.results
+    own_bytes = threads_each * memory.used["local"] + memory.used["shared"]
+    block_bytes = threads_each * 8 * len(function.register_bits) + own_bytes + 1
     batch = max(1, min(_BATCH_THREADS // threads_each, _BATCH_BYTES // block_bytes))
     blocks = np.arange(count) if only_blocks is None else np.array(only_blocks, np.int64)
-    deadline = time.thread_time() + seconds
     with np.errstate(all="ignore"):  # integers wrap, and idle lanes compute on rubbish
         for start in range(0, count, batch):
-            threads = Threads(
-                blocks[start : start + batch], function.register_bits, memory, log, poison
-            )
-            _Scheduler(program, threads, deadline).run()
-    memory.copy_back()
+            some = blocks[start : start + batch]
+            budget.spend(len(some) * own_bytes * _FILL_PRICE, Site(call.kernel.code.lines[0]))
+            threads = Threads(some, function.register_bits, memory, log, budget)
+            _Scheduler(program, threads, watcher).run()
     return log
 
 
@@ -88,8 +82,8 @@ def _dim3(sides: Sequence[int]) -> Dim3:
 
 
 class _Scheduler:
-    def __init__(self, program: Program, threads: Threads, deadline: float) -> None:
-        self.program, self.threads, self.deadline = program, threads, deadline
+    def __init__(self, program: Program, threads: Threads, watcher: Watcher | None) -> None:
+        self.program, self.threads, self.watcher = program, threads, watcher
         self.order = {block: index for index, block in enumerate(program.blocks)}
         self.ready: dict[BasicBlock, Lanes] = {program.blocks[0]: threads.alive}
         self.parked: dict[BasicBlock, Lanes] = {}
@@ -100,11 +94,15 @@ class _Scheduler:
                 self._release()
             block = min(self.ready, key=self.order.__getitem__)
             mask = self.ready.pop(block)
-            for instruction, step in self.program.steps[block]:
+            if block.closes_loop:
+                self.threads.log.repeated.add(self.order[block])
+            for instruction, action, price in self.program.steps[block]:
+                self._pay(price, instruction)
                 active = self._guarded(instruction, mask)
                 if active is mask or active.any():
-                    step(self.threads, active)
-                self._watch_clock(instruction)
+                    if self.watcher:
+                        self.watcher(instruction, self.threads, active)
+                    action(self.threads, active)
             self._leave(block, mask)
 
     def _guarded(self, instruction: Instruction, mask: Lanes) -> Lanes:
@@ -116,38 +114,37 @@ class _Scheduler:
         threads, ending = self.threads, block.ending
         if ending is None:
             return _send(self.ready, block.next, mask)
-        self._watch_clock(ending)
+        self._pay(work.COLLECTIVE if ending.op in SYNCHRONISING else work.BRANCH, ending)
         active = self._guarded(ending, mask)
         if ending.guard:
             _send(self.ready, block.next, mask & ~active)
         if ending.op == "bra":
             _send(self.ready, block.taken, active)
-        elif ending.op not in MEETINGS:
+        elif ending.op not in SYNCHRONISING:
             if ending.op == "trap" and active.any():
                 who = threads.describe(threads.by_warp(active).argmax())
-                threads.log.report("launch", ending.site, f"{who} fails an assert, or traps.")
+                message = f"{who} fails an assert, or traps."
+                threads.log.report(Kind.LAUNCH, ending.site, message, variety=Variety.ASSERTION)
             threads.alive = threads.alive & ~active
-        elif meetings.is_barrier(ending) or not meetings.is_complete(threads, ending, active):
+        elif synchronise.is_barrier(ending) or not synchronise.is_complete(threads, ending, active):
             _send(self.parked, block, active)
         else:
-            meetings.meet_in_warps(threads, [(ending, active)])
+            synchronise.pass_in_warps(threads, [(ending, active)])
             _send(self.ready, block.next, active)
 
     def _release(self) -> None:
         """Nobody can move. Lanes that wait within a warp go first, then those at barriers."""
         waiting = [(block, block.ending) for block in self.parked if block.ending]
-        in_warps = [(block, at) for block, at in waiting if not meetings.is_barrier(at)]
-        party = [(at, self.parked[block]) for block, at in in_warps or waiting]
-        (meetings.meet_in_warps if in_warps else meetings.pass_barrier)(self.threads, party)
+        in_warps = [(block, at) for block, at in waiting if not synchronise.is_barrier(at)]
+        arrivals = [(at, self.parked[block]) for block, at in in_warps or waiting]
+        (synchronise.pass_in_warps if in_warps else synchronise.pass_barrier)(
+            self.threads, arrivals
+        )
         for block, _ in in_warps or waiting:
             _send(self.ready, block.next, self.parked.pop(block))
 
-    def _watch_clock(self, instruction: Instruction) -> None:
-        if time.thread_time() > self.deadline:
-            raise ModelError(
-                f"{instruction.site}: the kernel was still running when the CPU model reached "
-                "its time limit. Look for a loop that never ends, or use a smaller shape."
-            )
+    def _pay(self, price: work.Price, instruction: Instruction) -> None:
+        self.threads.budget.spend(price.fixed + price.each * self.threads.size, instruction.site)
 
 
 def _send(queue: dict[BasicBlock, Lanes], block: BasicBlock | None, mask: Lanes) -> None:

@@ -2,18 +2,20 @@
 which strays from its array lands in no other, and is caught."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from cornerturn.costs import Lanes
-from cornerturn.errors import LaunchError, ModelError
-from cornerturn.model.log import Extent
-from cornerturn.model.parse import Variable
+from cornerturn.errors import LaunchError, ModelError, ModelLimit
+from cornerturn.model.events import Extent
 from cornerturn.model.values import TYPES, immediate
+from cornerturn.source.kernel import Call
+from cornerturn.source.ptx import Variable
 
+MAX_DEVICE_BYTES = 256 << 20  # in a source's own __device__ arrays
 _WINDOW = 1 << 44
 _SHARED_WINDOW = 1 << 24  # shared addresses must fit in 32 bits
 _ALLOCATION = 256  # cudaMalloc's alignment
@@ -21,28 +23,12 @@ _WIDEST = 16
 
 
 @dataclass(frozen=True)
-class Pointer:
-    """A kernel argument that points `offset` bytes into `array`, which is changed in place.
-
-    The array starts `skew` bytes past an aligned address.
-    """
-
-    name: str
-    array: Lanes
-    offset: int = 0
-    skew: int = 0
-
-
-@dataclass(frozen=True)
 class Phantom:
-    """A pointer to an array too big to allocate. `contents` maps byte offsets to bytes."""
+    """Stands for an array too big to allocate. `contents` maps byte offsets to bytes."""
 
-    name: str
-    size: int
+    nbytes: int
+    itemsize: int
     contents: Callable[[Lanes], Lanes]
-
-
-Argument = Pointer | Phantom | np.generic | bytes
 
 
 class Region:
@@ -89,31 +75,37 @@ def cell_type(width: int) -> np.dtype[Any]:
 
 
 class Memory:
-    """All the arrays of one launch, and the address of each name in the PTX."""
+    """All the arrays of one call, and the address of each name in the PTX.
+
+    An array named in `skews` starts that many bytes past an aligned address.
+    """
 
     def __init__(
         self,
+        call: Call,
         parameters: Sequence[Variable],
         variables: Sequence[Variable],
-        arguments: Sequence[Argument],
-        dynamic_shared: int,
+        skews: Mapping[str, int],
     ) -> None:
-        self.dynamic_shared = dynamic_shared
+        self.dynamic_shared = dynamic_shared = call.launch.shared
         self.regions: list[Region] = []
         self.symbols: dict[str, int] = {}
         self.used = {"global": 0, "shared": 0, "local": 0, "const": 0}
-        self._arrays: dict[int, tuple[Lanes, Region]] = {}
-        if len(arguments) != len(parameters):
-            raise LaunchError(
-                f"The kernel has {len(parameters)} parameters; got {len(arguments)} arguments."
+        self.results: dict[str, Lanes] = {}
+        if (size := sum(v.size for v in variables if v.space == "global")) > MAX_DEVICE_BYTES:
+            raise ModelLimit(
+                f"The __device__ arrays take {size:,} bytes, and the CPU model's limit is "
+                f"{MAX_DEVICE_BYTES >> 20} MiB. Pass a smaller array as an argument."
             )
-        for number, (parameter, argument) in enumerate(zip(parameters, arguments), 1):
-            value = self._pass(argument)
-            if len(value) != parameter.size:
-                raise LaunchError(
-                    f"Parameter {number} is {parameter.size} bytes; its argument is {len(value)}."
-                )
-            region = self._add(f"parameter {number}", "const", len(value), _WIDEST)
+        addresses = {n: self._place(n, array, skews.get(n, 0)) for n, array in call.arrays.items()}
+        values = call.packed(addresses)
+        if [len(value) for value in values] != [parameter.size for parameter in parameters]:
+            raise LaunchError(
+                f"The kernel's parameters are of {[each.size for each in parameters]} bytes; its "
+                f"arguments are of {[len(value) for value in values]}."
+            )
+        for number, (parameter, value) in enumerate(zip(parameters, values)):
+            region = self._add(f"argument {number}", "const", len(value), _WIDEST)
             region.allocate(1, 0)[:] = np.frombuffer(value, np.uint8)
             self.symbols[parameter.name] = region.base
         for variable in variables:
@@ -126,45 +118,44 @@ class Memory:
         bases = np.array([region.base for region in self.regions], np.int64)
         self._borders = (bases[1:] + bases[:-1]) // 2
 
-    def _add(self, name: str, space: str, size: int, align: int, skew: int = 0) -> Region:
+    def _add(
+        self, name: str, space: str, size: int, align: int, skew: int = 0, itemsize: int = 0
+    ) -> Region:
         start = -(-self.used[space] // align) * align + skew
         self.used[space] = start + size
         if space == "shared":
             window = _SHARED_WINDOW * (1 + sum(r.extent.space == space for r in self.regions))
         else:
             window = _WINDOW * (1 + len(self.regions))
-        self.regions.append(Region(Extent(name, space, start, size), window))
+        self.regions.append(Region(Extent(name, space, start, size, itemsize), window))
         return self.regions[-1]
 
-    def _pass(self, argument: Argument) -> bytes:
-        if isinstance(argument, Phantom):
-            region = self._add(argument.name, "global", argument.size, _ALLOCATION)
-            region.contents = argument.contents
-            return region.base.to_bytes(8, "little")
-        if isinstance(argument, Pointer):
-            array = argument.array
-            if not array.flags.c_contiguous:
-                raise LaunchError(f"`{argument.name}` is not contiguous; a kernel sees no strides.")
-            if id(array) not in self._arrays:  # two pointers may share an array
-                new = self._add(argument.name, "global", array.nbytes, _ALLOCATION, argument.skew)
-                new.allocate(1, 0)[:] = array.reshape(-1).view(np.uint8)
-                self._arrays[id(array)] = array, new
-            region = self._arrays[id(array)][1]
-            return (region.base + argument.offset).to_bytes(8, "little")
-        return argument if isinstance(argument, bytes) else argument.tobytes()
+    def _place(self, name: str, array: Lanes | Phantom, skew: int) -> int:
+        region = self._add(name, "global", array.nbytes, _ALLOCATION, skew, array.itemsize)
+        if isinstance(array, Phantom):
+            region.contents = array.contents
+        else:
+            region.allocate(1, 0)[:] = array.reshape(-1).view(np.uint8)
+            self.results[name] = region.data.view(array.dtype).reshape(array.shape)
+        return region.base
 
     def _declare(self, variable: Variable) -> None:
         # A `.param` inside a kernel is an argument to a call, and each thread has its own.
         space = "local" if variable.space == "param" else variable.space
         align = _ALLOCATION if space == "global" else variable.align
-        region = self._add(_source_name(variable.name), space, variable.size, align)
+        region = self._add(
+            variable.label or _source_name(variable.name), space, variable.size, align
+        )
         self.symbols[variable.name] = region.base
         if space in ("global", "const"):
             cells = region.allocate(1, 0).view(TYPES[variable.type])
-            for index, text in enumerate(variable.initial):
-                if not re.match(r"[-\d]", text):
-                    raise ModelError(f"The CPU model cannot give a variable the address `{text}`.")
-                cells[index] = immediate(text, cells.dtype)[0, 0]
+            texts, places = np.unique(variable.initial, return_inverse=True)
+            if addresses := [text for text in texts if not re.match(r"[-\d]", text)]:
+                raise ModelError(
+                    f"The CPU model cannot give a variable the address `{addresses[0]}`."
+                )
+            numbers = [immediate(str(text), cells.dtype)[0, 0] for text in texts]
+            cells[: len(places)] = np.array(numbers, cells.dtype)[places]
 
     def start_batch(self, blocks: int, threads: int, poison: int) -> None:
         """Give a new batch of blocks its shared and local memory, full of rubbish."""
@@ -176,15 +167,18 @@ class Memory:
         """For each address, the index of the region that it was most likely meant for."""
         return np.searchsorted(self._borders, addresses)
 
-    def copy_back(self) -> None:
-        for array, region in self._arrays.values():
-            if array.flags.writeable:
-                array.reshape(-1).view(np.uint8)[:] = region.data
+    @staticmethod
+    def is_near(region: Region, address: int) -> bool:
+        reach = _SHARED_WINDOW if region.extent.space == "shared" else _WINDOW
+        return abs(address - region.base) < reach // 2
 
 
 def _source_name(symbol: str) -> str:
     """The name in the source of a mangled variable such as `_ZZ6paddedPKfPfiiE4tile`."""
-    for digits in reversed(list(re.finditer(r"(?=E(\d+)(\w+?)(?:_\d)?$)", symbol))):
+    if symbol.startswith("__local_depot"):
+        return "local memory"
+    ending = r"(?=(\d+)(\w+?)(?:E|_\d)?(?:\$\w+)*$)" if symbol.startswith("_Z") else "$^"
+    for digits in reversed(list(re.finditer(ending, symbol))):
         if int(digits[1]) == len(digits[2]):
             return digits[2]
     return symbol

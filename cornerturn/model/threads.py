@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from cornerturn.costs import WARP, Lanes
+from cornerturn.elements import filled
 from cornerturn.model.log import Log
 from cornerturn.model.memory import Memory
-from cornerturn.model.values import EVERY_LANE, TYPES, filled, immediate, reinterpret, unsigned
+from cornerturn.model.values import EVERY_LANE, TYPES, immediate, reinterpret, unsigned
+from cornerturn.model.work import Budget
 
 SPECIAL_REGISTERS = {
     *(f"%{name}.{axis}" for name in ("tid", "ntid", "ctaid", "nctaid") for axis in "xyz"),
@@ -21,19 +23,18 @@ class Threads:
     """Some blocks of a launch. A block is padded with idle lanes to a whole number of warps."""
 
     def __init__(
-        self, blocks: Lanes, register_bits: dict[str, int], memory: Memory, log: Log, poison: int
+        self, blocks: Lanes, register_bits: dict[str, int], memory: Memory, log: Log, budget: Budget
     ) -> None:
         geometry = log.geometry
-        self.memory, self.log, self.poison = memory, log, poison
+        self.memory, self.log, self.budget, self.poison = memory, log, budget, log.poison
         self.shape = (len(blocks), geometry.warps_per_block * WARP)
         self.size = math.prod(self.shape)
         self.warps = (
             blocks[:, None] * geometry.warps_per_block + np.arange(geometry.warps_per_block)
         ).ravel()
         self.barriers = np.zeros(len(self.warps), np.int32)
-        self.warp_syncs = {space: self.barriers.copy() for space in ("global", "shared", "local")}
         self.block_of = np.arange(len(blocks)).repeat(self.shape[1])
-        memory.start_batch(len(blocks), self.size, poison)
+        memory.start_batch(len(blocks), self.size, log.poison)
 
         thread = np.arange(self.shape[1])[None]
         self.alive = self.launched = simplified(thread < math.prod(geometry.block))
@@ -76,10 +77,14 @@ class Threads:
             value = np.where(mask, value, self._registers[register])
         self._registers[register] = value
 
+    def size_of(self, operand: str) -> int:
+        """A register's width in bytes; 0 for anything else."""
+        return self._bits.get(operand, 0) // 8
+
     def address(self, operand: str) -> Lanes:
         """The value of `[register+offset]`, which wraps at the register's width."""
-        bits = self._bits.get(operand[1:-1].partition("+")[0], 64)
-        return reinterpret(self.read(operand[1:-1], unsigned(bits // 8)), TYPES["s64"])
+        size = self.size_of(operand[1:-1].partition("+")[0]) or 8
+        return reinterpret(self.read(operand[1:-1], unsigned(size)), TYPES["s64"])
 
     def by_warp(self, value: Lanes) -> Lanes:
         """`value` with a row for each warp and a column for each lane."""

@@ -2,8 +2,9 @@
 
 layout                  drop and merge axes, and widen the element
 planner                 choose a kernel, by rule
-direct, tiles, slide    each kernel's launch; cutting chooses slide's tile
-simulation              run a plan on the CPU model (cornerturn.gpu.permute runs it on a GPU)
+direct, tiles, slide    each kernel's call; cutting chooses slide's tile, and packing makes the bytes
+simulation              run a plan on the CPU model
+adapters, arrays, lifetimes    run it on a GPU, for CuPy, PyTorch and DLPack
 """
 
 import functools
@@ -22,8 +23,8 @@ def transpose(a: Any, axes: Iterable[int] | None = None, *, out: Any = None) -> 
 
     `a` is a CuPy array, a PyTorch tensor or another DLPack array on a GPU, with any strides. A
     tensor gives a tensor, in order on PyTorch's current stream; the others give a CuPy array, on
-    CuPy's. `out`, if given, is a C-contiguous array of the result's shape and type that shares no
-    memory with `a`. The call queues one kernel and does not wait for it.
+    CuPy's. `out`, if given, is a writable, C-contiguous array of the result's shape and type that
+    shares no memory with `a`. The call queues one kernel and does not wait for it.
     """
     return _on_gpu()(a, axes, out)
 
@@ -31,6 +32,6 @@ def transpose(a: Any, axes: Iterable[int] | None = None, *, out: Any = None) -> 
 @functools.cache
 def _on_gpu() -> Callable[..., Any]:
     require_gpu()
-    from cornerturn.gpu import permute
+    from cornerturn.permute import adapters
 
-    return permute.transpose
+    return adapters.transpose

@@ -5,9 +5,10 @@ import math
 from collections.abc import Iterator
 
 from cornerturn.costs import SECTOR, WARP
-from cornerturn.permute.launch import INDEX_LIMIT, ceil_div
-from cornerturn.permute.layout import MOST_AXES, WORD, Axis, Layout, count, grow_sides
+from cornerturn.permute.layout import MOST_AXES, WIDEST, Axis, Layout, count, grow_sides
+from cornerturn.permute.packing import INDEX_LIMIT
 from cornerturn.permute.slide import LINE, Frame, Reading, Tiling
+from cornerturn.source.expressions import ceil_div
 
 TILE_BYTES = (4096, 12288, 16384, 20480, 24576, 32768)
 RUN_BYTES = (128, 256, 512, 1024)
@@ -80,14 +81,14 @@ def _waste(tiling: Tiling, reading: Reading) -> float:
     The weights were fitted to timings of many tilings of random cases on an H100.
     """
     layout = tiling.frame.layout
-    useful, per_word = layout.nbytes / tiling.blocks, WORD // layout.width
+    useful, per_word = layout.nbytes / tiling.blocks, WIDEST // layout.width
     torn = (1 / tiling.down if tiling.halo else 1) if tiling.slack else 0
     read_stretch, write_stretch = tiling.stretches
     most, last = tiling.lines
     reach = (most + (last - most) / tiling.down) * LINE * tiling.out_runs  # idle lanes included
     work = 0.004 * reading.wavefronts + (0.007 * per_word * reach + 2 * tiling.table_size) / useful
     return (
-        0.108 * tiling.words * WORD / useful  # halo, covering words and part-filled tiles
+        0.108 * tiling.words * WIDEST / useful  # halo, covering words and part-filled tiles
         + 6.8 / read_stretch  # DRAM likes long stretches
         + 3.5 / write_stretch
         + 2.5 * torn * per_word / tiling.out_length  # runs that end inside a sector

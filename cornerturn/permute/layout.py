@@ -9,7 +9,7 @@ import numpy as np
 
 from cornerturn.errors import LaunchError
 
-WORD = 16  # bytes in a thread's widest access
+WIDEST = 16  # bytes in a thread's widest access
 MAX_BYTES = 1 << 40
 MOST_AXES = 6  # in a side of a matrix, and held whole by a tile: the kernels have room for both
 _ONLY_INT = frozenset([int])
@@ -114,7 +114,7 @@ def simplify(
         raise LaunchError(f"The array has {count(merged):,} bytes; the limit is {MAX_BYTES:,}.")
 
     row, *rest = merged
-    width = math.gcd(WORD, row.size, in_skew, out_skew, *(axis.source for axis in rest))
+    width = math.gcd(WIDEST, row.size, in_skew, out_skew, *(axis.source for axis in rest))
     kept = [Axis(row.size // width, width, width)] if row.size != width else []
     return Layout((*kept, *rest), width, in_skew, out_skew)
 

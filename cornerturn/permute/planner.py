@@ -11,9 +11,9 @@ from numpy.typing import DTypeLike
 from cornerturn.errors import LaunchError
 from cornerturn.permute import direct
 from cornerturn.permute.cutting import best_tiling
-from cornerturn.permute.launch import Launch
-from cornerturn.permute.layout import WORD, Layout, dense_strides, normal_axes, simplify
+from cornerturn.permute.layout import WIDEST, Layout, dense_strides, normal_axes, simplify
 from cornerturn.permute.tiles import as_matrices
+from cornerturn.source.kernel import Call
 
 LONG_ROW = 256  # bytes
 FULL_ENOUGH = 0.7  # of a tile
@@ -24,13 +24,13 @@ class Plan:
     """What a transpose comes down to, the kernel that will do it, and why."""
 
     layout: Layout
-    launch: Launch
+    call: Call
     reason: str
 
     @property
     def kernel(self) -> str:
         """The name of a file in kernels/permute/."""
-        return self.launch.kernel
+        return self.call.kernel.name.partition("<")[0]
 
     @property
     def width(self) -> int:
@@ -52,7 +52,7 @@ class Plan:
         return sorted(range(len(axes)), key=lambda k: -abs(axes[k].source))
 
     def __repr__(self) -> str:
-        blocks, threads = self.launch.blocks, self.launch.threads
+        blocks, threads = self.call.launch.blocks, self.call.launch.threads
         lines = {
             "simplified": f"shape {self.shape}, axes {self.axes}, {self.width}-byte elements",
             "kernel": f"{self.kernel}.cu",
@@ -74,20 +74,20 @@ def choose(layout: Layout) -> Plan:
 
     last = layout.axes[0]
     row_bytes = last.size * layout.width
-    long_rows = row_bytes >= (LONG_ROW if len(layout.axes) > 1 else WORD)
+    long_rows = row_bytes >= (LONG_ROW if len(layout.axes) > 1 else WIDEST)
     if last.source == layout.width and long_rows:
         rows = f"rows of {row_bytes:,} bytes move whole"
-        if layout.width == WORD:
+        if layout.width == WIDEST:
             return Plan(layout, direct.gather(layout), f"{rows}, and are aligned")
         return Plan(layout, direct.splice(layout), f"{rows}, but are not aligned")
 
     matrices = as_matrices(layout)
     if matrices and matrices.whole_sectors and matrices.fullness >= FULL_ENOUGH:
         tile = " x ".join(map(str, matrices.tile))
-        return Plan(layout, matrices.launch(), f"the rows are aligned, and fill tiles of {tile}")
+        return Plan(layout, matrices.call(), f"the rows are aligned, and fill tiles of {tile}")
 
     if tiling := best_tiling(layout):
-        return Plan(layout, tiling.launch(), f"the rows are short or not aligned: {tiling}")
+        return Plan(layout, tiling.call(), f"the rows are short or not aligned: {tiling}")
     return Plan(layout, direct.gather(layout), "no tile fits")
 
 

@@ -1,5 +1,6 @@
 """Run a plan's kernel on the CPU model."""
 
+import dataclasses
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -8,10 +9,11 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from cornerturn.costs import SECTOR
+from cornerturn.elements import POISON, filled
 from cornerturn.errors import LaunchError, WrongResult
-from cornerturn.permute.launch import source
 from cornerturn.permute.layout import normal_axes, simplify
 from cornerturn.permute.planner import Plan, choose, element_size
+from cornerturn.source.arguments import Argument, Pointer
 
 if TYPE_CHECKING:
     from cornerturn.model import Log
@@ -38,22 +40,16 @@ def run_plan(plan: Plan, a: NDArray[Any], out: NDArray[Any], keep_values: bool =
     """Fill `out` from `a`, and return the model's log. Any byte beyond either is out of bounds."""
     from cornerturn import model  # here, so that `transpose` need not wait for it
 
-    layout, launch = plan.layout, plan.launch
+    layout = plan.layout
     low, high = layout.extent
     lowest = a[(*(slice(-1, None) if s < 0 else slice(1) for s in a.strides), None)]
     span = as_strided(lowest.reshape(1).view(np.uint8), (high - low,), (1,), writeable=False)
-    out.reshape(-1).view(np.uint8)[:] = model.POISON
-    arguments: list[model.Pointer | bytes] = [
-        model.Pointer("in", span, offset=-low, skew=(layout.in_skew + low) % SECTOR),
-        model.Pointer("out", out, skew=layout.out_skew),
-        launch.parameters,
-    ]
-    program = model.load(source(launch.kernel), launch.entry)
-    return model.run(
-        program,
-        [launch.blocks],
-        [launch.threads],
-        arguments,
-        launch.shared,
-        keep_values=keep_values,
+    call = dataclasses.replace(
+        plan.call,
+        arguments=(Argument.of(Pointer("in", -low)), *plan.call.arguments[1:]),
+        arrays={"in": span, "out": filled(out.nbytes, POISON, span.dtype)},
     )
+    skews = {"in": (layout.in_skew + low) % SECTOR, "out": layout.out_skew}
+    log = model.run(call, keep_values=keep_values, skews=skews)
+    out.reshape(-1).view(np.uint8)[:] = log.results["out"]
+    return log

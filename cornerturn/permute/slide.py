@@ -13,18 +13,19 @@ from typing import NamedTuple
 import numpy as np
 
 from cornerturn.costs import SECTOR, WARP, wavefronts_each
-from cornerturn.permute.launch import (
+from cornerturn.permute.layout import WIDEST, Axis, Layout, count, locate
+from cornerturn.permute.packing import (
     ELEMENT,
-    Launch,
-    ceil_div,
-    constant,
+    call,
+    constants,
     divisor,
     few_axes,
     grid,
     ints,
     longs,
 )
-from cornerturn.permute.layout import WORD, Axis, Layout, count, locate
+from cornerturn.source.expressions import ceil_div
+from cornerturn.source.kernel import Call
 
 LINE = 128  # bytes that eight lanes write
 _TURNS = 6
@@ -119,14 +120,14 @@ class Tiling:
         else:
             cuts = cols * (self.across > 1)
         self.in_alignment = math.gcd(frame.in_alignment, cuts * frame.in_bytes)
-        self.pitch = ceil_div(self.in_length + max(WORD - self.in_alignment, 0), WORD)
-        if width == WORD:
+        self.pitch = ceil_div(self.in_length + max(WIDEST - self.in_alignment, 0), WIDEST)
+        if width == WIDEST:
             self.pitch += self.pitch % 2  # odd, with the kernel's spare word
 
-        per_word = WORD // width
+        per_word = WIDEST // width
         self.words = self.in_runs * self.pitch
         self.tile_words = ceil_div(self.words + self.in_runs // per_word, 8) * 8  # to swizzle in
-        self.warps = ceil_div(self.words, constant("slide", "LOADS") * WARP)
+        self.warps = ceil_div(self.words, constants()["LOADS"] * WARP)
 
         # An output run's slowest axis, if it lies along the input runs, only shifts the table.
         self.period, self.period_bytes = count(frame.out_whole) * reach, 0
@@ -135,7 +136,9 @@ class Tiling:
         elif reach == 1 and frame.out_whole and frame.out_whole[-1] in frame.in_whole:
             self.period, self.period_bytes = count(frame.out_whole[:-1]), frame.out_whole[-1].source
         self.table_size = self.period + per_word + 2  # a lane reads on past its own phase
-        self.shared = WORD * (self.tile_words + self.in_runs + self.out_runs) + 2 * self.table_size
+        self.shared = (
+            WIDEST * (self.tile_words + self.in_runs + self.out_runs) + 2 * self.table_size
+        )
 
     def __str__(self) -> str:
         return (
@@ -190,7 +193,7 @@ class Tiling:
     def _try(self, spread: int) -> list[Reading]:
         """Follow the first warp of a block through its first few words, as the kernel would."""
         frame, width = self.frame, self.frame.layout.width
-        per_word, warps = WORD // width, ceil_div(self.warps, spread) * spread
+        per_word, warps = WIDEST // width, ceil_div(self.warps, spread) * spread
         lane, turn = np.arange(WARP), np.arange(_TURNS)[:, None]
         line, run = np.divmod(lane // 8 * spread + turn * warps * 4, self.out_runs)
         back = locate(frame.out_run_axes + frame.cols, run)[1] % SECTOR // width
@@ -198,8 +201,8 @@ class Tiling:
         cycle, phase = np.divmod(cell, self.period if self.period_bytes else 1 << 16)
         byte, in_run = locate(self._cell_places(), phase + turn * 5 % per_word)
         byte += cycle * self.period_bytes + locate(self._out_run_places(), run)[0]
-        byte += locate(self._in_run_axes(), in_run)[0] % WORD
-        addresses = (in_run * self.pitch + in_run // per_word) * WORD + byte
+        byte += locate(self._in_run_axes(), in_run)[0] % WIDEST
+        addresses = (in_run * self.pitch + in_run // per_word) * WIDEST + byte
         shifts = np.array(_SWIZZLES)[:, None, None]
         layouts = addresses ^ (addresses >> shifts & 0x7C) * (shifts > 0)
         elements = wavefronts_each(layouts.reshape(-1, WARP), width, store=False)
@@ -217,7 +220,7 @@ class Tiling:
     def _out_run_places(self) -> list[Axis]:
         return [*self.frame.out_run_axes, Axis(self.cols, self.frame.in_bytes, 0)]
 
-    def launch(self) -> Launch:
+    def call(self) -> Call:
         frame, layout = self.frame, self.frame.layout
         blocks, places = grid(self.down, self.across, frame.batch)
         parameters = [
@@ -238,6 +241,6 @@ class Tiling:
             few_axes(self._cell_places()),
         ]
         template = f"{ELEMENT[layout.width]}, {str(self.period_bytes > 0).lower()}"
-        return Launch(
+        return call(
             "slide", template, blocks, self.reading.threads, self.shared, b"".join(parameters)
         )

@@ -4,17 +4,18 @@ import math
 from typing import NamedTuple
 
 from cornerturn.costs import SECTOR
-from cornerturn.permute.launch import (
+from cornerturn.permute.layout import WIDEST, Axis, Layout, count, grow_sides
+from cornerturn.permute.packing import (
     ELEMENT,
     INDEX_LIMIT,
-    Launch,
-    ceil_div,
-    constant,
+    call,
+    constants,
     few_axes,
     grid,
     ints,
 )
-from cornerturn.permute.layout import WORD, Axis, Layout, count, grow_sides
+from cornerturn.source.expressions import ceil_div
+from cornerturn.source.kernel import Call
 
 
 class Matrices(NamedTuple):
@@ -28,12 +29,12 @@ class Matrices(NamedTuple):
     @property
     def squares(self) -> tuple[int, int]:
         """Down and across a tile. Each is one thread's."""
-        width = self.layout.width
-        return constant("tiles", "DOWN", width), constant("tiles", "ACROSS", width)
+        tile = f"Tile<{ELEMENT[self.layout.width]}>"
+        return constants()[f"{tile}::DOWN"], constants()[f"{tile}::ACROSS"]
 
     @property
     def tile(self) -> tuple[int, int]:
-        (down, across), per_word = self.squares, WORD // self.layout.width
+        (down, across), per_word = self.squares, WIDEST // self.layout.width
         return down * per_word, across * per_word
 
     @property
@@ -51,7 +52,7 @@ class Matrices(NamedTuple):
         row_bytes = count(self.rows) * self.layout.width
         return row_bytes % SECTOR == self.layout.out_skew == 0
 
-    def launch(self) -> Launch:
+    def call(self) -> Call:
         width, (down, across) = self.layout.width, self.grid
 
         def in_elements(axes: list[Axis]) -> list[Axis]:
@@ -65,7 +66,7 @@ class Matrices(NamedTuple):
             places,
         ]
         threads = math.prod(self.squares)
-        return Launch("tiles", ELEMENT[width], blocks, threads, 0, b"".join(parameters))
+        return call("tiles", ELEMENT[width], blocks, threads, 0, b"".join(parameters))
 
 
 def as_matrices(layout: Layout) -> Matrices | None:
@@ -75,7 +76,7 @@ def as_matrices(layout: Layout) -> Matrices | None:
     starts += [layout.in_skew, layout.out_skew, row.size * layout.width, col.size * layout.width]
     if (
         row == col
-        or any(start % WORD for start in starts)
+        or any(start % WIDEST for start in starts)
         or max(row.size, col.size) >= INDEX_LIMIT
     ):
         return None

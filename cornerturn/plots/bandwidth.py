@@ -19,6 +19,7 @@ from cornerturn.plots.figure import (
     canvas,
     finish,
     label,
+    legend,
     sentence,
     stage_colour,
 )
@@ -27,7 +28,7 @@ from cornerturn.plots.figure import (
 def provenance(results: Sequence[Measurement]) -> str:
     first, origins = results[0], "; ".join(dict.fromkeys(str(each.origin) for each in results))
     same = len({(each.shape, each.dtype) for each in results}) == 1
-    problem = f"{first.shape[0]} x {first.shape[1]} {first.dtype}, " * same
+    problem = f"{' x '.join(map(str, first.shape))} {first.dtype}, " * same
     return f"{problem}{origins}" if same else sentence(origins)
 
 
@@ -128,11 +129,10 @@ def gpus(ladders: Sequence[Sequence[Measurement]]) -> Picture:
     axes.axvline(100, color=INK, linestyle="--", linewidth=1)
     axes.set_yticks(range(len(names)), names, fontsize=TEXT)
     axes.invert_yaxis()
-    axes.legend(
+    legend(
+        axes,
         title="copy",
         title_fontsize=SMALL,
-        fontsize=SMALL,
-        frameon=False,
         loc="lower right",
         bbox_to_anchor=(1, 1),
         alignment="left",

@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from cornerturn.plots.display import CARD, Html
+from cornerturn.tracing import MatrixTrace, Trace
 
 WIDTH = 4.2  # inches: at this size the lettering is legible on a phone
 _DPI = 220
@@ -62,15 +63,21 @@ def canvas(
 
 
 def label(axes: Axes, x: str = "", y: str = "", title: str = "") -> None:
-    axes.set_xlabel(x, fontsize=SMALL, labelpad=2)
-    axes.set_ylabel(y, fontsize=SMALL, labelpad=2)
+    axes.set_xlabel(x, fontsize=SMALL, labelpad=2, parse_math=False)
+    axes.set_ylabel(y, fontsize=SMALL, labelpad=2, parse_math=False)
     axes.set_title(title, fontsize=TEXT, pad=4, parse_math=False)
+
+
+def legend(axes: Axes, **options: Any) -> None:
+    """Its names are a reader's text, or a GPU's, in which `$` starts no formula."""
+    for text in axes.legend(fontsize=SMALL, frameon=False, **options).get_texts():
+        text.set_parse_math(False)
 
 
 def legend_above(axes: Axes, **options: Any) -> None:
     options |= {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.1, "ncols": 3}
     options |= {"columnspacing": 1, "handlelength": 1.5, "handletextpad": 0.4}
-    axes.legend(fontsize=SMALL, frameon=False, **options)
+    legend(axes, **options)
 
 
 def colour_key(
@@ -113,10 +120,15 @@ def plural(count: float, noun: str) -> str:
     return f"{count:g} {noun}{'s' * (count != 1)}"
 
 
-def traced(run: Any) -> str:
+def traced(run: Trace) -> str:
     """The footnote for a figure drawn from a trace."""
-    rows, cols = run.shape
-    return f"Traced on the CPU model: {run.kernel.label}, {rows} x {cols} {run.input.dtype}"
+    dtype = f" {run.input.dtype}" if isinstance(run, MatrixTrace) else ""
+    return f"Traced on the CPU model: {run.kernel.label}, {run.size_text}{dtype}"
+
+
+def require_matrices(run: Trace) -> None:
+    if not isinstance(run, MatrixTrace):
+        raise TypeError("This figure is of a transpose's two matrices: ct.trace(kernel, shape).")
 
 
 def sentence(thing: object) -> str:

@@ -15,20 +15,22 @@ from cornerturn.plots.figure import (
     finish,
     label,
     plural,
+    require_matrices,
     traced,
 )
 from cornerturn.plots.matrices import show_matrix
 from cornerturn.plots.requests import requests_of
-from cornerturn.tracing import Trace
+from cornerturn.tracing import MatrixTrace, Trace
 
 _SECTORS_ACROSS = 4
 
 
-def footprint(run: Trace, warp: int = 0, every: bool = False, title: str = "") -> Picture:
+def footprint(run: MatrixTrace, warp: int = 0, every: bool = False, title: str = "") -> Picture:
     """One warp's first load and first store, or `every` one, marked on the two matrices."""
+    require_matrices(run)
     figure, panels = canvas(3.2, 1, 2)
     costs = []
-    sides = zip(panels, ("load", "store"), (run.input, run.output), run.kernel.array_names)
+    sides = zip(panels, ("load", "store"), (run.input, run.output), run.problem.array_names)
     for axes, op, matrix, name in sides:
         requests = requests_of(run, "global", op, warp)[: None if every else 1]
         start = requests[0].access.array.start

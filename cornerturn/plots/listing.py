@@ -1,24 +1,21 @@
 """Source code on the page: plain, as a difference, or with each line's cost beneath it."""
 
 import difflib
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from html import escape
-from typing import TYPE_CHECKING
 
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
-from cornerturn import cuda_text
 from cornerturn.files import KERNELS, read_source
 from cornerturn.model import Cost
 from cornerturn.plots.display import Html, card
-
-if TYPE_CHECKING:
-    from cornerturn.program import Kernel
-    from cornerturn.tracing import Trace
+from cornerturn.source.kernel import Kernel
+from cornerturn.source.ptx import Site
+from cornerturn.source.syntax import Syntax
+from cornerturn.tracing import Trace
 
 GOOD, BAD, ADDED = "#d8f0e7", "#fbdcc8", "#e1effa"
 _CODE = "font:12px/1.5 ui-monospace,Menlo,Consolas,monospace;white-space:pre-wrap;min-width:84ch"
@@ -78,18 +75,20 @@ def folded(summary: str, inside: Html) -> Html:
     return Html(f"<details><summary>{escape(summary)}</summary>{inside.html}</details>")
 
 
-def _essence(line: str, name: str) -> str:
-    if re.match(r"\s*// (launch|needs):", line):
-        return line.strip()
-    return re.sub(rf"\b{re.escape(name)} \(", "(", cuda_text.tokens(line))
+def _essences(kernel: Kernel) -> list[str]:
+    """For each line, what a difference should notice in it."""
+    parsed, found = Syntax(kernel.source.rstrip()), []
+    stated = {line for key in ("launch", "needs") for line, _ in parsed.remarks(key)}
+    lines = zip(kernel.source.split("\n"), parsed.without_comments.split("\n"))
+    for number, (line, code) in enumerate(lines, 1):
+        nameless = "".join(code.replace(f" {kernel.name}(", " (").split())
+        found.append(line.strip() if number in stated else nameless)
+    return found
 
 
-def difference(old: "Kernel", new: "Kernel", caption: str = "") -> Html:
+def difference(old: Kernel, new: Kernel, caption: str = "") -> Html:
     """The lines of code that differ between two kernels, leaving out their names and comments."""
-    before, after = (
-        [_essence(line, each.name) for line in each.source.rstrip().split("\n")]
-        for each in (old, new)
-    )
+    before, after = _essences(old), _essences(new)
     old_code, new_code, rows = _highlighted(old.source), _highlighted(new.source), ""
     for tag, a, b, c, d in difflib.SequenceMatcher(
         None, before, after, autojunk=False
@@ -103,7 +102,7 @@ def difference(old: "Kernel", new: "Kernel", caption: str = "") -> Html:
 
 
 def annotated(
-    kernel: "Kernel", costs: Iterable[Cost], faults: Iterable[tuple[int, str]], caption: str
+    kernel: Kernel, costs: Iterable[Cost], faults: Iterable[tuple[int, str]], caption: str
 ) -> Html:
     """The kernel, with a note under each line that has a cost or a fault."""
     notes: dict[str, dict[int, list[tuple[str, str]]]] = defaultdict(lambda: defaultdict(list))
@@ -112,7 +111,8 @@ def annotated(
             BAD if cost.transactions > cost.ideal else GOOD,
             f"{cost.space} {cost.op}: {cost.summary}",
         )
-        notes[cost.site.header][cost.site.header_line or cost.line].append(note)
+        site = cost.site if cost.site.header in kernel.code.headers else Site(cost.line)
+        notes[site.header][site.header_line or site.line].append(note)
     for line, kind in faults:
         notes[""][line].append((BAD, kind))
     text, own = kernel.source, notes.pop("", {})
@@ -120,18 +120,17 @@ def annotated(
     start = next(n for n, line in enumerate(lines, 1) if line.strip() and not line.startswith("//"))
     shown = range(start, len(lines) + 1)
     if len(lines) > _LONG:
-        shown = range(
-            kernel.line, text.count("\n", 0, cuda_text.definition(text, kernel.name)[1]) + 2
-        )
+        shown = kernel.code.lines
     rows = _rows(text, sorted({*shown, *own}), own)
     for header, marked in notes.items():
         rows += _row("", f"<b>in {escape(header)}</b>") + _rows(
-            kernel.headers[header], sorted(marked), marked
+            kernel.code.headers[header], sorted(marked), marked
         )
     return _block(rows, caption)
 
 
-def trace(run: "Trace") -> Html:
-    verdict = "the output is right" if run.correct else "WRONG: ct.check(kernel) will say why"
-    caption = f"{run.kernel.label} on the CPU model, {run.shape[0]} x {run.shape[1]}: {verdict}."
+def trace(run: Trace) -> Html:
+    verdict = "the output is right" if run.outputs else "no access strayed"
+    verdict = verdict if run.correct else "WRONG: ct.check will say why"
+    caption = f"{run.kernel.label} on the CPU model, {run.size_text}: {verdict}."
     return annotated(run.kernel, run.costs, [(f.line, f.kind) for f in run.faults], caption)

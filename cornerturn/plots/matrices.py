@@ -8,11 +8,11 @@ from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from cornerturn.checker.diagnosis import Cell, cell_states
+from cornerturn.checker.diagnosis import Cell, cell_grid
 from cornerturn.costs import Lanes
 from cornerturn.plots import figure as look
-from cornerturn.plots.figure import SMALL, Picture, canvas, finish, label, traced
-from cornerturn.tracing import Trace
+from cornerturn.plots.figure import SMALL, Picture, canvas, finish, label, require_matrices, traced
+from cornerturn.tracing import MatrixTrace, Trace
 
 _MOST_NUMBERED = 100
 _TINTS = 0.45 * to_rgba_array([*look.SERIES, look.GREY]) + 0.55
@@ -35,7 +35,7 @@ def show_matrix(axes: Axes, image: Lanes, title: str, numbers: Lanes | None = No
         axes.vlines(np.arange(cols - 1) + 0.5, -0.5, rows - 0.5, "white", linewidth=1)
 
 
-def block_of_each_cell(run: Trace, op: str, matrix: Lanes) -> Lanes:
+def block_of_each_cell(run: MatrixTrace, op: str, matrix: Lanes) -> Lanes:
     block = np.full(matrix.size + 1, -1)  # the spare one is for idle lanes
     for access in run.select("global", op):
         owners = access.warps // run.geometry.warps_per_block
@@ -47,20 +47,21 @@ def _tinted(group: Lanes) -> Lanes:
     return np.where(group[..., None] < 0, to_rgba(look.PAPER), _TINTS[group % len(_TINTS)])
 
 
-def blocks(run: Trace, title: str) -> Picture:
+def blocks(run: MatrixTrace, title: str) -> Picture:
     """The input and the output, with each cell coloured by the block that read or wrote it."""
+    require_matrices(run)
     if all(matrix.shape[1] > 2 * len(matrix) for matrix in (run.input, run.output)):
         figure, panels = canvas(4.1, 2, 1)
     else:
         figure, panels = canvas(2.8, 1, 2, width_ratios=[run.input.shape[1], run.output.shape[1]])
-    sides = zip(panels, ("load", "store"), (run.input, run.output), run.kernel.array_names)
+    sides = zip(panels, ("load", "store"), (run.input, run.output), run.problem.array_names)
     for axes, op, matrix, name in sides:
         colours = _tinted(block_of_each_cell(run, op, matrix))
         show_matrix(axes, colours, f"{name}", matrix)
     return finish(figure, title, "Two matrices, with a colour for each block", traced(run))
 
 
-def permutation(run: Trace) -> Picture:
+def permutation(run: MatrixTrace) -> Picture:
     """Memory as two strips, with a line from where each element was to where it went.
 
     The input's values must all differ.
@@ -77,7 +78,7 @@ def permutation(run: Trace) -> Picture:
         )
     axes.scatter(range(before.size), [1] * before.size, 40, colours, "s", zorder=3)
     axes.scatter(range(before.size), [0] * before.size, 40, colours[origin], "s", zorder=3)
-    axes.set_yticks([1, 0], run.kernel.array_names)
+    axes.set_yticks([1, 0], run.problem.array_names)
     axes.spines["left"].set_visible(False)
     label(axes, "position in memory (elements); a colour for each input row")
     title = f"Neighbours in a row land {int(np.flatnonzero(origin == 1)[0])} places apart"
@@ -110,7 +111,8 @@ def grids(
 
 
 def wrong_cells(run: Trace) -> Picture:
-    states = cell_states(run)
+    output = run.outputs[0]
+    states = cell_grid(run)
     colours = {Cell.RIGHT: look.PALE, Cell.UNWRITTEN: look.BLUE, Cell.WRONG: look.RED}
     figure, axes = canvas(2.6)
     show_matrix(axes, to_rgba_array(list(colours.values()))[states], "")
@@ -119,5 +121,7 @@ def wrong_cells(run: Trace) -> Picture:
     axes.legend(
         patches, names, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=SMALL, frameon=False
     )
-    title = f"{run.wrong.sum()} of the output's {states.size} cells are not right"
+    title = (
+        f"{output.wrong.sum()} of the {states.size} cells of {output.pointer.label} are not right"
+    )
     return finish(figure, title, ", ".join(names), traced(run))

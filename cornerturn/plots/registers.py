@@ -7,7 +7,7 @@ import numpy as np
 from cornerturn.costs import WARP, Lanes
 from cornerturn.plots.figure import INK, LANES, Picture, canvas, colour_key, finish, label, traced
 from cornerturn.plots.requests import requests_of
-from cornerturn.tracing import Trace
+from cornerturn.tracing import MatrixTrace
 
 
 def registers(
@@ -34,7 +34,7 @@ def registers(
     return finish(figure, title, alt, source)
 
 
-def shuffle_rounds(run: Trace) -> list[Picture]:
+def shuffle_rounds(run: MatrixTrace) -> list[Picture]:
     """The first warp's registers after its loads, and after each round of exchanges."""
     loads = [
         request.elements(run.input.itemsize)[1][:, 0]

@@ -1,11 +1,10 @@
 """The library beside its peers: a line for each case or group, and a mark for each contender."""
 
-import functools
 import math
 from collections.abc import Mapping, Sequence
 
 from cornerturn.measurements.experiments import NOT_RECORDED
-from cornerturn.measurements.library import Comparison, fingerprint
+from cornerturn.measurements.library import Comparison, is_current
 from cornerturn.measurements.scoreboard import BEST_PEER, OURS, PEERS, Row, Scoreboard
 from cornerturn.plots.charts import chart
 from cornerturn.plots.display import Html
@@ -30,11 +29,10 @@ from cornerturn.plots.tables import table
 
 _MARKS = dict(zip((OURS, *PEERS), zip("osD^vP", (BLUE, ORANGE, RED, GREY, GREEN, PINK))))
 _RIGHT = 116  # percent: room for the library's figure, beyond the copy line
-_fingerprint = functools.lru_cache(maxsize=8)(fingerprint)  # it plans every case
 
 
 def provenance(board: Scoreboard) -> str:
-    same = board.versions.get("library") == _fingerprint(tuple(row.case for row in board.rows))
+    same = is_current(board.versions.get("library"), tuple(row.case for row in board.rows))
     return f"{board.origin}{'' if same else ', with an earlier version of the library'}"
 
 

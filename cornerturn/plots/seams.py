@@ -16,12 +16,12 @@ from cornerturn.plots.figure import (
     traced,
 )
 from cornerturn.plots.matrices import block_of_each_cell
-from cornerturn.tracing import Trace
+from cornerturn.tracing import MatrixTrace
 
 _ROWS, _REACH = 8, 16  # output rows to show, and columns on each side of the seam
 
 
-def seam(run: Trace) -> Picture:
+def seam(run: MatrixTrace) -> Picture:
     """The first output rows, around the place where the first block hands over to the next."""
     size, length = run.output.itemsize, run.output.shape[1]
     owner = block_of_each_cell(run, "store", run.output)

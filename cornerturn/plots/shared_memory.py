@@ -6,21 +6,23 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from cornerturn.costs import BANKS, WARP, WORD, Lanes, lanes_per_run
+from cornerturn.costs import BANK_BYTES, BANKS, WARP, Lanes, lanes_per_run
 from cornerturn.plots import figure as look
 from cornerturn.plots.figure import Picture, canvas, colour_key, finish, label, plural, traced
 from cornerturn.plots.matrices import show_matrix
 from cornerturn.plots.requests import Request, requests_of
-from cornerturn.tracing import Trace
+from cornerturn.tracing import MatrixTrace, Trace
 
 
 def banks(run: Trace, op: str = "load", warp: int = 0, request: int = 0) -> Picture:
     """One shared-memory request: the cells that it touches, and the wavefronts that serve it."""
+    if op == "atomic":
+        raise ValueError("This figure is of a load or a store. An atomic's cost is in the trace.")
     chosen = requests_of(run, "shared", op, warp)[request]
     # Placed by hand: a slider draws dozens of these, and automatic layout is half the time.
     figure, (left, right) = canvas(3.0, 1, 2, layout="none")
     figure.subplots_adjust(0.105, 0.13, 0.98, 0.85, wspace=0.3)
-    _tile(left, run, chosen)
+    _tile(left, _homes(run, chosen) if isinstance(run, MatrixTrace) else _rows(chosen), chosen)
     _queue(right, chosen)
     colour_key(figure, left, look.BANKS, "bank (dots: this request)", pad=0.17)
     colour_key(figure, right, look.LANES, "lane", pad=0.17)
@@ -32,10 +34,19 @@ def banks(run: Trace, op: str = "load", warp: int = 0, request: int = 0) -> Pict
 
 def _words(request: Request) -> Lanes:
     active = request.addresses[request.addresses >= 0]
-    return (active[:, None] + np.arange(0, request.access.width, WORD)) // WORD
+    return (active[:, None] + np.arange(0, request.access.width, BANK_BYTES)) // BANK_BYTES
 
 
-def _tile(axes: Axes, run: Trace, chosen: Request) -> None:
+def _rows(chosen: Request) -> Lanes:
+    """The addresses of the array's words, a row of banks at a time, as far as the request reaches."""
+    array, row = chosen.access.array, BANKS * BANK_BYTES
+    end = min(array.start + array.size, max(chosen.addresses.max() + 1, array.start + WARP * row))
+    places = np.arange(array.start // row * row, -(-end // row) * row, BANK_BYTES)
+    is_own = (array.start <= places) & (places < array.start + array.size)
+    return np.where(is_own, places, -1).reshape(-1, BANKS)
+
+
+def _homes(run: MatrixTrace, chosen: Request) -> Lanes:
     """Follow each input value to the shared address at which the block stored it."""
     size, per_block = run.input.itemsize, run.geometry.warps_per_block
     block = chosen.access.warps[chosen.row] // per_block
@@ -47,9 +58,12 @@ def _tile(axes: Axes, run: Trace, chosen: Request) -> None:
             home |= zip(map(bytes, access.values[mine].reshape(-1, size)), places.ravel())
     cells = run.input.view(np.uint8).reshape(-1, size)
     address = np.array([home.get(bytes(cell), -1) for cell in cells]).reshape(run.shape)
-    address = address[np.ix_((address >= 0).any(1), (address >= 0).any(0))]
+    return address[np.ix_((address >= 0).any(1), (address >= 0).any(0))]
+
+
+def _tile(axes: Axes, address: Lanes, chosen: Request) -> None:
     image = np.where(
-        address[..., None] < 0, to_rgba(look.PAPER), look.BANKS(address // WORD % BANKS)
+        address[..., None] < 0, to_rgba(look.PAPER), look.BANKS(address // BANK_BYTES % BANKS)
     )
     show_matrix(axes, image, "the tile")
     active = chosen.addresses[chosen.addresses >= 0]
@@ -69,9 +83,10 @@ def _tile(axes: Axes, run: Trace, chosen: Request) -> None:
 def _queue(axes: Axes, chosen: Request) -> None:
     """Runs of lanes are served one after another. Within a run, a bank gives a word at a time."""
     access = chosen.access
-    length = lanes_per_run(chosen.addresses[None], access.width, access.op == "store")[0]
+    length = lanes_per_run(chosen.addresses[None], access.width, access.op != "load")[0]
     image = np.tile(
-        to_rgba(look.PAPER), (WARP if chosen.cost > 8 or access.width <= WORD else 8, BANKS, 1)
+        to_rgba(look.PAPER),
+        (WARP if chosen.cost > 8 or access.width <= BANK_BYTES else 8, BANKS, 1),
     )
     lanes, floor = np.flatnonzero(chosen.addresses >= 0), 0
     for group in np.unique(lanes // length):

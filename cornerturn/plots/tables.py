@@ -2,14 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import TYPE_CHECKING
 
+from cornerturn.measurements.counters import CountsTable
 from cornerturn.measurements.experiments import NOT_RECORDED, Result
 from cornerturn.plots.display import Html, card
 from cornerturn.plots.figure import sentence
-
-if TYPE_CHECKING:
-    from cornerturn.measurements.counters import CountsTable
 
 _CELL = (
     "white-space:pre-line;padding:2px 7px;border:0;border-bottom:1px solid "
@@ -50,14 +47,14 @@ def result(outcome: Result) -> Html:
     return table([], rows, outcome.origin)
 
 
-def counts(found: "CountsTable") -> Html:
-    names = [name for name in found[0].model if any(each.model[name] for each in found)]
+def counts(found: CountsTable) -> Html:
+    every = dict.fromkeys(name for each in found for name in each.model)
+    names = [name for name in every if any(each.model.get(name) for each in found)]
     rows = []
     for each in found:
-        launch = f"{each.label}, " + "\N{NO-BREAK SPACE}".join(
-            f"{each.shape[0]} x {each.shape[1]}".split()
-        )
-        pairs = ((each.model[name], each.hardware.get(name, "none")) for name in names)
+        size = each.size_text.replace(" x ", "\N{NO-BREAK SPACE}x\N{NO-BREAK SPACE}")
+        launch = f"{each.label}, {size}"
+        pairs = ((each.model.get(name, 0), each.hardware.get(name, "none")) for name in names)
         rows.append([launch, *(f"{_text(model)}\n{_text(hardware)}" for model, hardware in pairs)])
         rows[-1].insert(1, "model\nhardware")
     verdict = "Every count agrees"
@@ -65,6 +62,7 @@ def counts(found: "CountsTable") -> Html:
         verdict = "Not every count agrees"
     elif not all(each.hardware for each in found):
         verdict = "Code that is new or edited has no recorded counts"
-    notes = filter(None, [found.note, *(each.second_opinion for each in found)])
+    doubts = dict.fromkeys(text for each in found for text in (*each.doubts, each.second_opinion))
+    notes = filter(None, [found.note, *doubts])
     source = " ".join([f"{verdict}. Hardware: Nsight Compute, {found.origin}.", *notes])
     return table(["", "", *names], rows, source)

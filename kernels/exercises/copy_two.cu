@@ -1,4 +1,4 @@
-// launch: block 256 grid rows*cols/512
+// launch: block 256 grid ceil_div(rows*cols,512)
 // computes: copy
 __global__ void mine(const float* in, float* out, int rows, int cols) {
     int i = blockIdx.x * 512 + threadIdx.x;

@@ -1,6 +1,6 @@
 // goal: bytes_per_thread >= 4, global_load <= 4, global_store <= 4, shared_load <= 1, shared_store <= 1
 // needs: rows == 8, cols % 32 == 0
-// launch: block 32,8 grid cols/32
+// launch: block 32,8 grid ceil_div(cols,32)
 __global__ void mine(const float* in, float* out, int rows, int cols) {
     // A warp reads 4 pixels of each channel, so the rows step by 4 banks.
     __shared__ float tile[8][36];

@@ -1,4 +1,4 @@
-// launch: block 128 grid rows/128
+// launch: block 128 grid ceil_div(rows,128)
 // needs: cols == 5
 #include "warp_transpose.cuh"
 

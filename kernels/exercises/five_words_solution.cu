@@ -1,5 +1,5 @@
 // goal: global_load <= 4, global_store <= 4, shared_bytes == 0
-// launch: block 128 grid rows/128
+// launch: block 128 grid ceil_div(rows,128)
 // needs: cols == 5
 #include "warp_transpose.cuh"
 

@@ -1,5 +1,5 @@
 // goal: shared_load <= 1, shared_store <= 1, global_load <= 4, global_store <= 4
-// launch: block 32,32 grid cols/32,rows/32
+// launch: block 32,32 grid ceil_div(cols,32),ceil_div(rows,32)
 __global__ void mine(const float* in, float* out, int rows, int cols) {
     __shared__ float tile[32 * 33];
     int top = blockIdx.y * 32, left = blockIdx.x * 32;

@@ -1,5 +1,5 @@
 // goal: in_flight >= 32, shared_load <= 1, global_load <= 4, global_store <= 4
-// launch: block 32,4 grid cols/32,rows/32
+// launch: block 32,4 grid ceil_div(cols,32),ceil_div(rows,32)
 // One loop from `in` straight to `tile` is right too, but leaves the compiler to decide
 // whether the loads overlap.
 __global__ void mine(const float* in, float* out, int rows, int cols) {

@@ -1,4 +1,4 @@
-// launch: block 16,16 grid cols/16,rows/16
+// launch: block 16,16 grid ceil_div(cols,16),ceil_div(rows,16)
 __global__ void mine(const float* in, float* out, int rows, int cols) {
     __shared__ float tile[16][16];
     int top = blockIdx.y * 16, left = blockIdx.x * 16;

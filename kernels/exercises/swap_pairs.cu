@@ -1,4 +1,4 @@
-// launch: block 32,8 grid rows/32,rows/8
+// launch: block 32,8 grid ceil_div(rows,32),ceil_div(rows,8)
 __global__ void mine(float* a, int n) {
     int row = blockIdx.y * blockDim.y + threadIdx.y;
     int col = blockIdx.x * blockDim.x + threadIdx.x;

@@ -1,5 +1,5 @@
 // goal: global_load <= 8, global_store <= 8
-// launch: block 8,32 grid rows/8,rows/32
+// launch: block 8,32 grid ceil_div(rows,8),ceil_div(rows,32)
 __global__ void mine(float* a, int n) {
     int row = blockIdx.y * blockDim.y + threadIdx.y;
     int col = blockIdx.x * blockDim.x + threadIdx.x;

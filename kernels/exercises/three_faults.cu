@@ -1,4 +1,4 @@
-// launch: block 32,8 grid rows/32,cols/32
+// launch: block 32,8 grid ceil_div(rows,32),ceil_div(cols,32)
 __global__ void mine(const float* in, float* out, int rows, int cols) {
     __shared__ float tile[32][34];
     int top = blockIdx.y * 32, left = blockIdx.x * 32, x = threadIdx.x;

@@ -1,5 +1,5 @@
 // goal: shuffles <= 12, shared_bytes == 0, local == 0, global_load <= 4, global_store <= 4
-// launch: block 32 grid cols/32,rows/8
+// launch: block 32 grid ceil_div(cols,32),ceil_div(rows,8)
 __global__ void mine(const float* in, float* out, int rows, int cols) {
     int top = blockIdx.y * 8, left = blockIdx.x * 32, lane = threadIdx.x;
     float v[8] = {};

@@ -1,4 +1,4 @@
-// launch: block 256 grid rows*cols/256
+// launch: block 256 grid ceil_div(rows*cols,256)
 __global__ void mine(const float* in, float* out, int rows, int cols) {
     int i = blockIdx.x * 256 + threadIdx.x;
     if (i < rows * cols) out[i] = in[i % rows * cols + i / rows];

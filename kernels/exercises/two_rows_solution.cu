@@ -1,6 +1,6 @@
 // goal: width >= 8, shared_bytes == 0, wasted == 0
 // needs: rows == 2, cols % 2 == 0
-// launch: block 256 grid cols/512
+// launch: block 256 grid ceil_div(cols,512)
 __global__ void mine(const float* in, float* out, int rows, int cols) {
     int i = blockIdx.x * 256 + threadIdx.x;
     if (i >= cols / 2) return;

@@ -5,12 +5,14 @@ import re
 import pytest
 
 import cornerturn as ct
-from cornerturn.checker import require_correct, trials
+from cornerturn.checker import trials
+from cornerturn.checker.vetting import vet_problem
 from cornerturn.errors import LaunchError, ModelError, WrongResult
+from cornerturn.problems import Problem
 
 LOAD = "if (loads) tile[y * 33 + x] = in[size_t(top + y) * cols + left + x];"
 STORE = "if (stores) out[size_t(left + y) * rows + top + x] = tile[x * 33 + y];"
-GOOD = ct.Kernel(f"""// launch: block 32,32 grid cols/32,rows/32
+GOOD = ct.Kernel(f"""// launch: block 32,32 grid ceil_div(cols,32),ceil_div(rows,32)
 __global__ void k(const float* in, float* out, int rows, int cols) {{
     __shared__ float tile[32 * 33];
     int top = blockIdx.y * 32, left = blockIdx.x * 32, x = threadIdx.x, y = threadIdx.y;
@@ -38,8 +40,8 @@ FAULTS = {
     "zero sentinel": ("(stores)", "(stores && tile[x * 33 + y])", "unwritten", 8, None, "by position"),
     "NaN sentinel": ("(stores)", "(stores && !isnan(tile[x * 33 + y]))", "unwritten", 8, None, "nan"),
     "input's pitch": ("y) * rows", "y) * cols", "wrong-value", 8, (2, 3), "input's pitch"),
-    "grid swapped": ("cols/32,rows/32", "rows/32,cols/32", "unwritten", 8, (1, 33), "axes are swapped"),
-    "too few blocks": ("cols/32,", "cols/64,", "unwritten", 8, (1, 33), "too few blocks"),
+    "grid swapped": ("(cols,32),ceil_div(rows,32)", "(rows,32),ceil_div(cols,32)", "unwritten", 8, (1, 33), "axes are swapped"),
+    "too few blocks": ("(cols,32)", "(cols,64)", "unwritten", 8, (1, 33), "too few blocks"),
     "not moved": ("(left + y) * rows + top", "(top + y) * rows + left", "wrong-value", 8, None, "stays put"),
     "not turned": ("tile[x * 33 + y]", "tile[y * 33 + x]", "wrong-value", 8, (2, 2), "not turned"),
     "shared overrun": ("32 * 33]", "32 * 32]", "out-of-bounds", 6, (32, 2), "`tile`, which is 4096"),
@@ -98,7 +100,7 @@ def test_lanes_of_one_warp_race_without_syncwarp():
         if (mine < cols) cell[x] = in[blockIdx.y * cols + mine];
         /* sync */
         if (other < cols) out[other * rows + blockIdx.y] = cell[x ^ 1];"""
-    racy = kernel("block 32 grid cols/32,rows", body)
+    racy = kernel("block 32 grid ceil_div(cols,32),rows", body)
     assert "__syncwarp" in ct.check(racy).faults[0].message
     assert ct.check(racy.edit("/* sync */", "__syncwarp();")).ok
 
@@ -108,7 +110,7 @@ def test_a_shuffle_from_a_lane_that_has_left():
         if (col >= cols) return;
         float v = __shfl_xor_sync(~0u, in[blockIdx.y * cols + col], 1);
         out[col * rows + blockIdx.y] = __shfl_xor_sync(~0u, v, 1);"""
-    (fault,) = ct.check(kernel("block 32 grid cols/32,rows", body)).faults
+    (fault,) = ct.check(kernel("block 32 grid ceil_div(cols,32),rows", body)).faults
     assert fault.kind == "uninitialised" and "not in the shuffle" in fault.message
 
 
@@ -118,7 +120,7 @@ def test_a_shuffle_is_no_fence():
         if (mine < cols) cell[x] = in[blockIdx.y * cols + mine];
         int other = __shfl_xor_sync(~0u, mine, 1);
         if (other < cols) out[other * rows + blockIdx.y] = cell[x ^ 1];"""
-    assert ct.check(kernel("block 32 grid cols/32,rows", body)).kinds == {"race"}
+    assert ct.check(kernel("block 32 grid ceil_div(cols,32),rows", body)).kinds == {"race"}
 
 
 def test_a_guarded_shuffle_whose_other_lanes_wait_at_a_barrier():
@@ -137,13 +139,15 @@ def test_a_fixed_grid_with_no_loop_is_too_few_blocks():
 
 
 def test_a_16_bit_index():
-    narrow = kernel("block 256 grid rows*cols/256", PLAIN).edit("int i", "unsigned short i")
+    narrow = kernel("block 256 grid ceil_div(rows*cols,256)", PLAIN).edit(
+        "int i", "unsigned short i"
+    )
     assert "unwritten" in ct.check(narrow).kinds
 
 
 def test_parameters_in_another_order_are_pointed_out():
     backwards = kernel(
-        "block 256 grid rows*cols/256", PLAIN, "float* out, float* in, int rows, int cols"
+        "block 256 grid ceil_div(rows*cols,256)", PLAIN, "float* out, float* in, int rows, int cols"
     )
     assert ct.check(backwards).ok
     unnamed = backwards.edit("out", "b").edit("* in", "* a").edit("in[", "a[")
@@ -157,7 +161,7 @@ def test_cautions():
         "48 KiB"
         in ct.check(
             GOOD.edit("__shared__ float tile[32 * 33]", "extern __shared__ float tile[]").edit(
-                "rows/32", "rows/32 shared 50000"
+                "(rows,32)", "(rows,32) shared 50000"
             )
         ).cautions[0]
     )
@@ -170,9 +174,9 @@ def test_a_misaligned_vector():
 
 
 def test_a_wrong_result_has_a_picture_in_both_displays():
-    report = ct.check(GOOD.edit("cols/32,", "cols/64,"))
+    report = ct.check(GOOD.edit("(cols,32)", "(cols,64)"))
     assert "ooo" in repr(report) and "..." in repr(report)
-    assert "cells are not right" in report._repr_html_()
+    assert "cells of out are not right" in report._repr_html_()
 
 
 @pytest.mark.parametrize(
@@ -256,7 +260,7 @@ def test_pointers_behind_aliases():
     aliases = "typedef const float *__restrict__ Source; using Target = float*;\n__global__"
     source = GOOD.edit("__global__", aliases).source
     aliased = ct.Kernel(source.replace("const float* in, float* out", "Target out, Source in"))
-    assert aliased.roles[:2] == ["out", "in"] and ct.check(aliased, [(33, 65)]).ok
+    assert Problem(aliased).roles[:2] == ["out", "in"] and ct.check(aliased, [(33, 65)]).ok
 
 
 def test_an_endless_loop_is_stopped(monkeypatch):
@@ -290,6 +294,6 @@ def test_an_unknown_instruction_is_refused_by_name_and_line(code, name):
 
 
 def test_a_racy_kernel_is_kept_off_the_gpu():
-    require_correct(GOOD, (8192, 4096), GOOD.element_type())
+    vet_problem(Problem(GOOD), (8192, 4096))
     with pytest.raises(WrongResult, match="race"):
-        require_correct(GOOD.edit(BARRIER, ""), (8192, 4096), GOOD.element_type())
+        vet_problem(Problem(GOOD.edit(BARRIER, "")), (8192, 4096))

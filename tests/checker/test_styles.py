@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import cornerturn as ct
+from cornerturn.problems import Problem
 
 STYLES = sorted((Path(__file__).parent / "styles").glob("*.cu"))
 each_style = pytest.mark.parametrize("path", STYLES, ids=lambda path: path.stem)
@@ -22,9 +23,8 @@ def test_a_correct_kernel_has_no_faults(path):
 def test_the_gpu_agrees_that_it_is_correct(path):
     from cornerturn.gpu.bench import Bench
 
-    kernel = ct.Kernel(path.read_text())
-    dtype = kernel.element_type()
-    Bench(kernel.nearest_shape((131, 77), dtype), dtype).check(kernel, path.stem)
+    problem = Problem(ct.Kernel(path.read_text()))
+    Bench(problem.nearest_shape((131, 77)), problem.dtype).check(problem, path.stem)
 
 
 @pytest.mark.gpu

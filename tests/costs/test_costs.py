@@ -9,10 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cornerturn as ct
-from cornerturn import costs, model
-from cornerturn.compiler import compile_kernel
-from cornerturn.gpu import counters
-from cornerturn.launch import Launch
+from cornerturn import costs
+from cornerturn.gpu import counters, driver
 
 HERE = Path(__file__).parent
 WORDS = {1: "unsigned char", 2: "unsigned short", 4: "unsigned", 8: "uint2", 16: "uint4"}
@@ -37,19 +35,16 @@ def test_wavefronts_equal_the_hardware_counts(width):
 
 
 PROBE = (HERE / "bank_probe.cu").read_text()
-ONE_WARP = Launch((1,), (32,))
 
 
-def probe_arguments(width, addresses, sink):
-    pattern = np.array(addresses, np.int32).view("V128")
-    return [pattern, np.zeros(1, f"V{width}"), sink, np.int32(0)]
+def probe_call(width, addresses):
+    arguments = np.array(addresses, np.int32).tobytes(), bytes(width), np.zeros(2, f"V{width}"), 0
+    return ct.Kernel(PROBE, f"probe<{WORDS[width]}>").call(1, 32, arguments)
 
 
 @pytest.mark.parametrize(("width", "addresses", "load", "store"), PATTERNS[::37])
 def test_the_probe_makes_one_load_and_one_store_and_nothing_else(width, addresses, load, store):
-    pattern, value, *rest = probe_arguments(width, addresses, model.Pointer("sink", np.zeros(2)))
-    program = model.load(PROBE, f"probe<{WORDS[width]}>")
-    log = model.run(program, ONE_WARP.grid, ONE_WARP.block, [bytes(pattern), bytes(value), *rest])
+    log = ct.trace(probe_call(width, addresses))
     assert [log.cost("shared", op).transactions for op in ("load", "store")] == [load, store]
     assert {each.space for each in log.accesses} == {"shared"}
 
@@ -57,19 +52,10 @@ def test_the_probe_makes_one_load_and_one_store_and_nothing_else(width, addresse
 @pytest.mark.gpu
 @pytest.mark.profiler
 def test_the_probe_measures_the_same_counts_again():
-    from cornerturn.gpu import device
-
-    jobs = [
-        counters.Job(
-            compile_kernel(PROBE, f"probe<{WORDS[width]}>", device.architecture()),
-            ONE_WARP,
-            probe_arguments(width, addresses, counters.Buffer(16)),
-        )
-        for width, addresses, _, _ in PATTERNS
-    ]
+    calls = [probe_call(width, addresses) for width, addresses, _, _ in PATTERNS]
     names = ["shared load L1 wavefronts", "shared store L1 wavefronts"]
     try:
-        found = counters.read(jobs, names)
+        found = counters.read(calls, driver.compute_capability(), names)
     except counters.CountersUnavailable as reason:
         pytest.skip(str(reason))
     measured = [(*row[:2], *(got[name] for name in names)) for row, got in zip(PATTERNS, found)]

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 import cornerturn as ct
 from cornerturn import inplace, model
-from cornerturn.compiler import compile_kernel
 from cornerturn.errors import LaunchError
 from cornerturn.tracing import sample_matrix
+from tests.compiled import ARCHITECTURES, local_bytes
 
 sides = st.integers(1, 120)
 MAPS = """#include "decomposition.cuh"
@@ -29,10 +29,7 @@ def test_the_four_steps_transpose(m, n):
 @settings(max_examples=60)
 @given(st.integers(1, 48), st.one_of(st.just(32), st.integers(1, 48)))
 def test_the_cuda_mathematics_equals_the_python(m, n):
-    out = np.zeros((6, m, n), np.uint32)
-    model.run(
-        model.load(MAPS, "maps"), [m], [n], [model.Pointer("out", out), np.uint32(m), np.uint32(n)]
-    )
+    out = ct.trace(ct.Kernel(MAPS).call(m, n, (np.zeros((6, m, n), np.uint32), m, n))).args[0]
     d, (i, j) = inplace.Decomposition(m, n), np.indices((m, n))
     forward = [d.first_rotation(j), d.destination(i, j), d.second_rotation(j), d.origin_row(i)]
     assert (out[:4] == forward).all()
@@ -63,11 +60,10 @@ def test_scratch_memory_keeps_to_its_bound(m, n, shared_limit):
     assert sum(map(len, plan.passes.values())) < 100
 
 
-@pytest.mark.parametrize("arch", ["sm_75", "sm_80", "sm_90", "sm_120"])
+@pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_compiles_with_no_local_memory(arch):
     passes = inplace.schedule((14400, 5400), np.dtype("float64"), 65536).passes
-    for source, entry in {call[:2] for calls in passes.values() for call in calls}:
-        assert " 0 bytes stack frame" in compile_kernel(source, entry, arch).log
+    assert not any(local_bytes(call.kernel, arch) for calls in passes.values() for call in calls)
 
 
 @pytest.mark.gpu
@@ -101,3 +97,22 @@ def test_bad_input_is_refused_and_left_alone():
         with pytest.raises(LaunchError):
             ct.transpose_in_place(bad)
     assert a.ravel().tolist() == list(range(24))
+
+
+@pytest.mark.gpu
+def test_a_graph_owns_its_scratch_memory():
+    import cupy
+
+    start = cupy.arange(40 * 90001, dtype="f4").reshape(40, 90001)
+    a = start.copy()
+    cupy.cuda.Device().synchronize()
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        ct.transpose_in_place(start.copy())
+        stream.begin_capture()
+        result = ct.transpose_in_place(a)
+        graph = stream.end_capture()
+        others = [cupy.full(a.size >> k, -1, "f4") for k in range(12)]
+        for _ in range(2):
+            a[:] = start
+            graph.launch(stream)
+            assert (result == start.T).all() and all((other == -1).all() for other in others)

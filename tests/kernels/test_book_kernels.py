@@ -1,18 +1,16 @@
 """Every kernel in kernels/, on the model, on the GPU, and through the compiler for each GPU."""
 
-import re
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cornerturn as ct
-from cornerturn.compiler import compile_kernel
-from cornerturn.measurements import recording, source
-from cornerturn.program import book_kernels
+from cornerturn.measurements import recording, results
+from cornerturn.problems import Problem
+from cornerturn.source.book import book_kernels
+from tests.compiled import ARCHITECTURES, local_bytes
 
-F4 = np.dtype("float32")
 SHAPES = [(1, 1), (1, 67), (31, 33), (32, 32), (63, 65), (64, 64), (97, 13), (127, 129)]
 SHAPES += [shape[::-1] for shape in SHAPES]
 DTYPES = ["uint8", "float16", "float32", "float64", "complex128"]
@@ -26,7 +24,7 @@ each_kernel = pytest.mark.parametrize("name", book_kernels())
 def random_bits(kernel, dtype):
     """Arrays in which any pattern of bits, NaNs included, may stand in any cell."""
     dtype, generator = np.dtype(dtype), np.random.default_rng(1)
-    for rows, cols in sorted({kernel.nearest_shape(shape, dtype) for shape in SHAPES}):
+    for rows, cols in sorted({Problem(kernel, dtype).nearest_shape(shape) for shape in SHAPES}):
         yield generator.integers(0, 256, (rows, cols * dtype.itemsize), np.uint8).view(dtype)
 
 
@@ -35,7 +33,7 @@ def test_equals_numpy_on_the_model(name, dtype):
     kernel = ct.kernel(name)
     for a in random_bits(kernel, dtype):
         run = ct.trace(kernel, a)
-        assert not run.faults and run.output.tobytes() == kernel.job(a).tobytes(), a.shape
+        assert not run.faults and run.output.tobytes() == Problem(kernel).job(a).tobytes(), a.shape
 
 
 @pytest.mark.gpu
@@ -45,14 +43,16 @@ def test_equals_numpy_on_the_gpu(name, dtype):
 
     kernel = ct.kernel(name)
     for a in random_bits(kernel, dtype):
-        assert ct.run(kernel, cupy.asarray(a)).get().tobytes() == kernel.job(a).tobytes(), a.shape
+        assert (
+            ct.run(kernel, cupy.asarray(a)).get().tobytes() == Problem(kernel).job(a).tobytes()
+        ), a.shape
 
 
 @each_kernel
 def test_has_no_race_and_no_overflow(name):
     kernel = ct.kernel(name)
     report = ct.check(
-        kernel, [kernel.nearest_shape(shape, F4) for shape in [(65, 131), (192, 192)]]
+        kernel, [Problem(kernel).nearest_shape(shape) for shape in [(65, 131), (192, 192)]]
     )
     assert report.ok and "overflow" not in [limit.kind for limit in report.limits], report
 
@@ -61,23 +61,23 @@ def test_has_no_race_and_no_overflow(name):
 @given(st.sampled_from(book_kernels()), st.integers(1, 200), st.integers(1, 200))
 def test_any_shape(name, rows, cols):
     kernel = ct.kernel(name)
-    assert ct.trace(kernel, kernel.nearest_shape((rows, cols), F4)).correct
+    assert ct.trace(kernel, Problem(kernel).nearest_shape((rows, cols))).correct
 
 
-@pytest.mark.parametrize("arch", ["sm_75", "sm_80", "sm_90", "sm_120"])
+@pytest.mark.parametrize("arch", ARCHITECTURES)
 @each_kernel
 def test_compiles_with_no_local_memory(name, arch):
     kernel = ct.kernel(name)
     for dtype in DTYPES if name in ("tuned", "swap_tiles") else ["float32"]:
-        log = compile_kernel(kernel.source, kernel.entry(np.dtype(dtype)), arch).log
-        (stack,) = re.findall(r"(\d+) bytes stack frame", log)
-        assert (stack != "0") == (name == "shuffle_indexed"), dtype
+        assert bool(local_bytes(Problem(kernel, dtype).kernel, arch)) == (
+            name == "shuffle_indexed"
+        ), dtype
 
 
 @pytest.mark.parametrize("gpu", recording.available())
 @each_kernel
 def test_the_model_equals_the_recorded_counters(name, gpu, monkeypatch):
-    monkeypatch.setenv(source.CHOICE, gpu)
+    monkeypatch.setenv(results.CHOICE, gpu)
     aligned, ragged = table = ct.counters(ct.kernel(name))
     if gpu in ("h100-80gb-hbm3", "h200"):  # a reader's own recording may have had to borrow them
         assert recording.file_name(table.origin.gpu) == f"{gpu}.json"

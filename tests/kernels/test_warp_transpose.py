@@ -1,16 +1,15 @@
 """The warp headers, for every M, both word sizes, both directions and several shapes of block."""
 
-import re
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import cornerturn as ct
-from cornerturn import model
-from cornerturn.compiler import compile_kernel
 from cornerturn.elements import c_name, scrambled
+from cornerturn.problems import Problem
+from cornerturn.source.compiler import OPTIMISED
+from tests.compiled import local_bytes
 
 SOURCE = (Path(__file__).parent / "warp_probe.cu").read_text()
 THREADS, COUNT = 96, 37  # the second warp is partial, and the third has no structs at all
@@ -19,8 +18,8 @@ CASES = [(m, dtype) for m in range(1, 33) for dtype in ("uint32", "float64")]
 each_case = pytest.mark.parametrize(("m", "dtype"), CASES)
 
 
-def entry(m, dtype):
-    return f"probe<{m}, {c_name(np.dtype(dtype))}>"
+def probe(m, dtype):
+    return ct.Kernel(SOURCE, f"probe<{m}, {c_name(np.dtype(dtype))}>")
 
 
 def problem(m, dtype):
@@ -40,37 +39,25 @@ SIZES = [np.int32(COUNT), np.int32(THREADS)]
 @each_case
 def test_on_the_model(m, dtype):
     arrays, expected = problem(m, dtype)
-    pointers = [model.Pointer(name, a) for name, a in zip(("in", "index", "out"), arrays)]
-    program = model.load(SOURCE, entry(m, dtype))
-    log = model.run(program, [1], BLOCKS[m % 3], [*pointers, *SIZES], keep_values=True)
-    assert not log.faults and not log.absentees and (arrays[2] == expected).all()
-    assert {access.space for access in log.accesses} == {"global"}
+    run = ct.trace(probe(m, dtype).call(1, BLOCKS[m % 3], (*arrays, *SIZES)))
+    assert not run.faults and not run.undefined and (run.args[2] == expected).all()
+    assert {access.space for access in run.as_written} == {"global"}
 
 
 @pytest.mark.gpu
-def test_on_the_gpu():
-    import cupy
-
-    from cornerturn.gpu import device
-
-    arch = device.architecture()
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda case: compile_kernel(SOURCE, entry(*case), arch), CASES))
-    for case in CASES:
-        for block in BLOCKS:
-            arrays, expected = problem(*case)
-            on_gpu = [cupy.asarray(a) for a in arrays]
-            device.load(SOURCE, entry(*case))((1,), block, (*on_gpu, *SIZES))
-            assert (on_gpu[2].get() == expected).all(), (case, block)
+@each_case
+def test_on_the_gpu(m, dtype):
+    arrays, expected = problem(m, dtype)
+    for block in BLOCKS:
+        assert (ct.run(probe(m, dtype).call(1, block, (*arrays, *SIZES)))[2] == expected).all()
 
 
 @pytest.mark.parametrize("m", range(1, 33))
 @pytest.mark.parametrize("name", ["unpack", "pack"])
 def test_a_turn_is_m_shuffles_and_no_memory(name, m):
-    kernel = ct.kernel(name).where(M=m, EACH=1)
-    binary = compile_kernel(kernel.source, f"{name}<float>", "sm_90")
-    assert binary.ptx.count("shfl.sync") == m
-    assert re.findall(r"(\d+) bytes stack", binary.log) == ["0"] and "smem" not in binary.log
+    kernel = Problem(ct.kernel(name).where(M=m, EACH=1)).kernel
+    ptx = kernel.code.binary(OPTIMISED).ptx
+    assert ptx.count("shfl.sync") == m and ".shared" not in ptx and not local_bytes(kernel, 90)
 
 
 @pytest.mark.parametrize("way", ["DIRECT", "STAGED", "SHUFFLED"])

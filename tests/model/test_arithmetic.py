@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cornerturn import model
+import cornerturn as ct
 
 M32 = 2**32 - 1
 
@@ -77,15 +77,13 @@ INPUTS[:125] = np.array(np.meshgrid(*[[0, 1, 31, 2**31, M32]] * 3)).reshape(3, -
 
 
 @pytest.fixture(scope="module")
-def modelled():
-    out = np.zeros((len(EXPRESSIONS), 256), np.uint32)
-    model.run(
-        model.load(SOURCE, "k"),
-        [1],
-        [256],
-        [model.Pointer("in", INPUTS), model.Pointer("out", out)],
-    )
-    return dict(zip(EXPRESSIONS, out.tolist()))
+def call():
+    return ct.Kernel(SOURCE).call(1, 256, (INPUTS, np.zeros((len(EXPRESSIONS), 256), np.uint32)))
+
+
+@pytest.fixture(scope="module")
+def modelled(call):
+    return dict(zip(EXPRESSIONS, ct.trace(call).args[1].tolist()))
 
 
 @pytest.mark.parametrize("text", EXPRESSIONS)
@@ -94,11 +92,5 @@ def test_expression(modelled, text):
 
 
 @pytest.mark.gpu
-def test_the_gpu_gives_the_same_bits(modelled):
-    import cupy
-
-    from cornerturn.gpu import device
-
-    out = cupy.zeros((len(EXPRESSIONS), 256), np.uint32)
-    device.load(SOURCE, "k")((1,), (256,), (cupy.asarray(INPUTS), out))
-    assert dict(zip(EXPRESSIONS, out.tolist())) == modelled
+def test_the_gpu_gives_the_same_bits(call, modelled):
+    assert dict(zip(EXPRESSIONS, ct.run(call)[1].tolist())) == modelled

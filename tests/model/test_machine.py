@@ -1,24 +1,26 @@
 """Divergence, reconvergence, warp-wide instructions and the model's limits."""
 
+import time
+
 import numpy as np
 import pytest
 
 import cornerturn as ct
 from cornerturn import model
-from cornerturn.errors import LaunchError, ModelError
+from cornerturn.errors import ModelError
 from cornerturn.model import log as logs
 
 LANE = np.arange(32)
 
 
-def source_of(body):
-    return f"__global__ void k(int* out) {{\nint lane = threadIdx.x;\n{body}\n}}"
+def call_of(body, threads=32):
+    kernel = ct.Kernel(f"__global__ void k(int* out) {{\nint lane = threadIdx.x;\n{body}\n}}")
+    return kernel.call(1, threads, [np.zeros(256, np.int32)])
 
 
-def run(body, threads=32, **options):
-    out = np.zeros(256, np.int32)
-    program = model.load(source_of(body), "k")
-    return out, model.run(program, [1], [threads], [model.Pointer("out", out)], **options)
+def run(body, threads=32):
+    log = ct.trace(call_of(body, threads))
+    return log.args[0], log
 
 
 def test_lanes_reconverge_after_a_loop_that_they_leave_at_different_times():
@@ -69,13 +71,7 @@ def test_warp_wide_instruction(text):
 @pytest.mark.gpu
 @pytest.mark.parametrize("text", [text for text in WARP_WIDE if "reduce" not in text])
 def test_warp_wide_instruction_on_the_gpu(text):
-    import cupy
-
-    from cornerturn.gpu import device
-
-    out = cupy.zeros(32, np.int32)
-    device.load(source_of(f"out[lane] = {text};"), "k")((1,), (32,), (out,))
-    assert (out.get() == WARP_WIDE[text]).all()
+    assert (ct.run(call_of(f"out[lane] = {text};"))[0][:32] == WARP_WIDE[text]).all()
 
 
 def test_a_partial_warp_has_idle_lanes():
@@ -86,7 +82,10 @@ def test_a_partial_warp_has_idle_lanes():
 def test_a_stray_store_is_reported_and_dropped():
     out, log = run("out[lane - 1] = 5;")
     assert out.sum() == 31 * 5
-    assert "thread 0 of block 0 writes 4 bytes at byte -4" in log.faults[0].message
+    assert (
+        "thread 0 of block 0 writes 4 bytes at byte -4 (element -1) of `out`"
+        in log.faults[0].message
+    )
 
 
 def test_the_log_is_bounded(monkeypatch):
@@ -95,10 +94,17 @@ def test_the_log_is_bounded(monkeypatch):
         run("for (;;) ((volatile int*)out)[lane] = 1;")
 
 
-def test_arguments_must_match_the_parameters():
-    program = model.load(source_of("out[0] = 1;"), "k")
-    with pytest.raises(LaunchError, match="8 bytes"):
-        model.run(program, [1], [1], [np.int32(0)])
+def test_the_limit_of_work_reads_no_clock():
+    call = call_of("for (int i = 0; i < 200; i++) ((volatile int*)out)[lane] = i;")
+
+    def stops(seconds, pause):
+        try:
+            model.run(call, budget=model.Budget(seconds), watcher=lambda *_: time.sleep(pause))
+        except ModelError:
+            return True
+        return False
+
+    assert stops(0.005, 0) and not stops(0.05, 0) and not stops(0.05, 0.001)
 
 
 def test_a_launch_of_many_batches_counts_every_warp():

@@ -1,7 +1,7 @@
 """The library's kernels equal NumPy bit for bit: on the CPU model, and on a GPU if there is one."""
 
+import dataclasses
 import math
-import re
 
 import numpy as np
 import pytest
@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 
 import cornerturn as ct
 from cornerturn import model
-from cornerturn.compiler import compile_kernel
-from cornerturn.permute import cutting, launch
+from cornerturn.permute import cutting, packing
 from cornerturn.permute.layout import simplify
 from cornerturn.permute.planner import Plan, choose
 from cornerturn.permute.simulation import run_plan
+from cornerturn.source.book import library_kernel
+from tests.compiled import ARCHITECTURES, local_bytes
 
 TYPES = ["uint8", "float16", "float32", "float64", "complex128"]
 SLICES = [slice(None)] * 3 + [slice(1, None), slice(None, None, 2), slice(None, None, -1)]
@@ -69,7 +70,7 @@ def test_every_tiling_is_right_not_only_the_chosen_one(problem, pick):
     layout = simplify(a.shape, a.strides, axes, a.itemsize, *skews)
     every = [tiling for frame in cutting.frames(layout) for tiling in cutting.tilings(frame)]
     if found := [tiling for tiling in every if tiling.blocks <= 40]:
-        check_on_model(Plan(layout, found[pick % len(found)].launch(), ""), a, axes)
+        check_on_model(Plan(layout, found[pick % len(found)].call(), ""), a, axes)
 
 
 @pytest.mark.gpu
@@ -115,10 +116,9 @@ def test_each_kernel_is_chosen_and_right(kernel, shape, axes, dtype):
 )
 def test_64_bit_indices(shape, axes, entry):
     plan = ct.plan(shape, axes, "uint8")
-    wide = plan.launch._replace(
-        template=re.sub("unsigned$", "unsigned long long", plan.launch.template)
-    )
-    assert (wide.kernel, wide.template[-9:]) == (entry, "long long")
+    name = plan.call.kernel.name.replace("unsigned>", "unsigned long long>")
+    assert plan.kernel == entry and name.endswith("long long>")
+    wide = dataclasses.replace(plan.call, kernel=library_kernel(f"permute/{entry}.cu", name))
     check_on_model(Plan(plan.layout, wide, ""), noise(shape, "uint8"), axes)
 
 
@@ -149,12 +149,12 @@ def test_tiles_have_no_bank_conflicts(dtype):
         assert log.cost("shared", op).transactions == log.cost("shared", op).ideal > 0
 
 
-@pytest.mark.parametrize("arch", ["sm_75", "sm_80", "sm_90", "sm_120"])
+@pytest.mark.parametrize("arch", ARCHITECTURES)
 @pytest.mark.parametrize(
     "entry",
     [
-        *(f"tiles<{t}>" for t in launch.ELEMENT.values()),
-        *(f"slide<{t}, {r}>" for t in launch.ELEMENT.values() for r in ("true", "false")),
+        *(f"tiles<{t}>" for t in packing.ELEMENT.values()),
+        *(f"slide<{t}, {r}>" for t in packing.ELEMENT.values() for r in ("true", "false")),
         "gather<uint4, unsigned>",
         "gather<unsigned char, unsigned long long>",
         "splice<unsigned>",
@@ -162,5 +162,4 @@ def test_tiles_have_no_bank_conflicts(dtype):
     ],
 )
 def test_compiles_with_no_local_memory(entry, arch):
-    log = compile_kernel(launch.source(entry.split("<")[0]), entry, arch).log
-    assert set(re.findall(r"(\d+) bytes stack frame", log)) == {"0"}
+    assert not local_bytes(library_kernel(f"permute/{entry.split('<')[0]}.cu", entry), arch)

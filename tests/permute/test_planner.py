@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import cornerturn as ct
 from cornerturn.errors import LaunchError, SetupError
 from cornerturn.gpu import driver
-from cornerturn.permute.launch import divisor
+from cornerturn.permute.packing import divisor
 
 
 @pytest.mark.parametrize(
@@ -70,17 +70,18 @@ def huge_problems(draw):
 
 @given(huge_problems())
 def test_every_launch_fits_a_t4(problem):
-    launch = ct.plan(*problem).launch
+    call = ct.plan(*problem).call
+    launch = call.launch
     assert 0 < launch.blocks < 1 << 31
     assert 0 < launch.threads <= 1024
     assert launch.shared <= 48 * 1024
-    assert len(launch.parameters) + 16 <= 4096
+    assert len(call.arguments[-1].data) + 16 <= 4096
 
 
 def test_many_shapes_need_few_kernels():
     rng = np.random.default_rng(0)
     plans = [ct.plan(rng.integers(1, 200, 3), rng.permutation(3)) for _ in range(300)]
-    assert len({plan.launch.entry for plan in plans}) <= 10
+    assert len({plan.call.kernel.name for plan in plans}) <= 10
 
 
 @given(st.integers(0, 2**31 - 1), st.integers(1, 2**31 - 1) | st.integers(1, 100))

@@ -1,5 +1,6 @@
 """What `ct.transpose` promises about streams, other libraries, huge arrays and bad input."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -141,10 +142,7 @@ def test_bad_input_is_refused(a):
 
 
 def test_another_librarys_array(a):
-    class Foreign:
-        __dlpack__, __dlpack_device__ = a[::2].__dlpack__, a.__dlpack_device__
-
-    assert same(ct.transpose(Foreign()), a[::2].T)
+    assert same(ct.transpose(Foreign(a[::2])), a[::2].T)
 
 
 @pytest.mark.parametrize("name", ["bool", "bfloat16", "float8_e4m3fn", "float32", "complex128"])
@@ -182,3 +180,67 @@ def test_bad_tensors_are_refused(torch, a):
     ]:
         with pytest.raises(LaunchError, match=cause):
             ct.transpose(tensor, out=out)
+
+
+class Foreign:
+    """Any library's array, known only through DLPack."""
+
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+def test_another_librarys_input_lives_until_the_kernel_has_run_and_no_longer(cupy, torch):
+    ct.transpose(Foreign(torch.ones(512, 512, device="cuda"))).sum().item()
+    torch.full((512, 512), 2.0, device="cuda").sum().item()
+    with cupy.cuda.Stream(non_blocking=True) as side:
+        ct.transpose(cupy.ones((512, 512), "f4"))
+        with torch.cuda.stream(torch.cuda.ExternalStream(side.ptr)):
+            torch.cuda._sleep(SPIN_CYCLES)
+        before = torch.cuda.memory_allocated()
+        result = ct.transpose(Foreign(torch.ones(512, 512, device="cuda")))
+        assert not side.done
+    others = [torch.full((512, 512), 7.0, device="cuda") for _ in range(4)]
+    torch.cuda.synchronize()
+    assert float(result.max()) == 1
+    del others
+    waits = (time.sleep(0.01) or torch.cuda.memory_allocated() for _ in range(500))
+    assert any(held <= before for held in waits)
+
+
+def test_only_a_writable_out_is_written(cupy, torch, a):
+    out = torch.zeros(a.T.shape, device="cuda")
+    ct.transpose(a, out=Foreign(out))
+    assert same(cupy.from_dlpack(out), a.T)
+    frozen = pytest.importorskip("jax.numpy").zeros(a.T.shape)
+    for immutable in frozen, Foreign(frozen):
+        with pytest.raises(LaunchError, match="read-only"):
+            ct.transpose(a, out=immutable)
+    assert not frozen.any() and same(ct.transpose(frozen + 1), cupy.ones(a.shape))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_tensor_that_is_more_than_its_bytes_is_refused(torch):
+    from torch.autograd import forward_ad
+    from torch.testing._internal.two_tensor import TwoTensor
+
+    x = torch.ones(4, 3, device="cuda")
+    freed = x.clone()
+    freed.untyped_storage().resize_(0)
+
+    def with_tangent():
+        with forward_ad.dual_level():
+            ct.transpose(forward_ad.make_dual(x, x))
+
+    for attempt in [
+        with_tangent,
+        lambda: ct.transpose(TwoTensor(x, x.clone())),
+        lambda: ct.transpose(x, out=TwoTensor(x.T.contiguous(), x.T.contiguous())),
+        lambda: ct.transpose(freed),
+        lambda: ct.transpose(Foreign(x.clone().requires_grad_())),
+        lambda: torch.vmap(ct.transpose)(x[None]),
+        lambda: torch.func.jvp(ct.transpose, (x,), (x,)),
+        lambda: torch.jit.trace(lambda each: ct.transpose(each), x),
+    ]:
+        with pytest.raises(LaunchError):
+            attempt()
+    assert same(ct.transpose(torch.nn.Parameter(x, requires_grad=False)), x.T)

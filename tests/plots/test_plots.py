@@ -1,3 +1,4 @@
+import dataclasses
 import html
 import re
 
@@ -5,14 +6,15 @@ import pytest
 
 import cornerturn as ct
 from cornerturn import plots
-from cornerturn.measurements import source
+from cornerturn.measurements import results
+from tests.calls import dozen
 
 HOSTILE = '<script>alert("$x^$")</script>'
 
 
 @pytest.fixture(autouse=True)
 def replaying(monkeypatch):
-    monkeypatch.setenv(source.CHOICE, "h100")
+    monkeypatch.setenv(results.CHOICE, "h100")
 
 
 def test_pictures_say_what_the_trace_says():
@@ -33,10 +35,10 @@ def test_the_last_shuffle_round_leaves_each_lane_its_own_row():
 
 
 def test_a_bar_chart_names_its_gpu_and_every_bar():
-    results = ct.ladder("naive")
-    alt = plots.bars(results).alt
+    ladder = ct.ladder("naive")
+    alt = plots.bars(ladder).alt
     assert "recorded on NVIDIA H100" in alt
-    assert all(f"{each.label}: {each.gbs:,.0f} GB/s" in alt for each in results)
+    assert all(f"{each.label}: {each.gbs:,.0f} GB/s" in alt for each in ladder)
 
 
 def test_a_trace_shows_each_cost_under_its_line():
@@ -64,3 +66,18 @@ def test_a_readers_text_stays_text():
 def test_a_stepper_needs_a_frame_for_each_setting():
     with pytest.raises(ValueError, match="do not match"):
         plots.stepper([ct.kernel("copy")], {"n": [1, 2]})
+
+
+def test_a_gpus_name_is_no_formula():
+    origin = results.Origin("$x^$", "2027-01-01")
+    ladder = [dataclasses.replace(each, origin=origin) for each in ct.ladder("naive")]
+    assert "$x^$" in plots.gpus([ladder]).alt
+    assert "$x^$" in plots.sweep([1, 2], {"$x^$": ladder[:2], "b": ladder[:2]}, "", "$x^$").alt
+
+
+def test_a_call_has_pictures_of_its_requests():
+    run = ct.trace(dozen.sum_tree(0).call(dozen.kernel("sum_tree")))
+    assert "2 wavefronts" in plots.banks(run).alt and "4 sectors" in plots.sectors(run).alt
+    assert "no access strayed" in run._repr_html_()
+    with pytest.raises(TypeError, match="two matrices"):
+        plots.footprint(run)

@@ -50,11 +50,14 @@ def test_installed(root, tmp_path, run, origin):
 
 EVERY_KERNEL = """
 import numpy as np, cornerturn as ct
-from cornerturn import inplace, nvrtc, program
+from cornerturn import inplace
+from cornerturn.problems import Problem
+from cornerturn.source import book, nvrtc
 
-for name in program.book_kernels():
+for name in book.book_kernels():
     kernel = ct.kernel(name)
-    assert ct.trace(kernel, kernel.nearest_shape((64, 64), kernel.element_type())).correct
+    assert ct.trace(kernel, Problem(kernel).nearest_shape((64, 64))).correct
+assert ct.check(ct.kernel("tuned")).ok
 inner, outer = (0, 2, 1), (1, 0, 2)
 cases = {(2, 64, 64): inner, (2, 67, 9): inner, (3, 2, 256): outer, (3, 2, 257): outer}
 for shape, axes in cases.items():

@@ -1,4 +1,4 @@
-// launch: block 32,32 grid cols/32,rows/32
+// launch: block 32,32 grid ceil_div(cols,32),ceil_div(rows,32)
 #include <cuda_bf16.h>
 typedef __nv_bfloat16 number;
 __global__ void k(const number* in, number* out, unsigned rows, unsigned cols) {

@@ -1,4 +1,4 @@
-// launch: block 64 grid cols/8,rows/8
+// launch: block 64 grid ceil_div(cols,8),ceil_div(rows,8)
 __constant__ unsigned char ORDER[8] = {3, 1, 4, 0, 5, 7, 2, 6};
 __global__ void k(const long* in, long* out, int rows, int cols) {
     __shared__ int ticket;

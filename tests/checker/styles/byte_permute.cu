@@ -1,4 +1,4 @@
-// launch: block 8,8 grid cols/32,rows/32
+// launch: block 8,8 grid ceil_div(cols,32),ceil_div(rows,32)
 // needs: rows % 4 == 0, cols % 4 == 0
 #include <cstdint>
 __global__ void k(const std::uint8_t* in, uint8_t* out, std::int32_t rows, int32_t cols) {

@@ -1,4 +1,4 @@
-// launch: block 16,16 grid cols/16,rows/16
+// launch: block 16,16 grid ceil_div(cols,16),ceil_div(rows,16)
 #include <cassert>
 #include <cstdio>
 struct Place { int row, col; };

@@ -1,4 +1,4 @@
-// launch: block 256 grid cols/32,rows/32
+// launch: block 256 grid ceil_div(cols,32),ceil_div(rows,32)
 #include <cooperative_groups.h>
 namespace cg = cooperative_groups;
 __global__ void k(const float* in, float* out, int rows, int cols) {

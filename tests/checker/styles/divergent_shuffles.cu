@@ -1,5 +1,5 @@
 // Since Volta, the lanes of one shuffle may reach it by different paths.
-// launch: block 32 grid cols/32,rows
+// launch: block 32 grid ceil_div(cols,32),rows
 __global__ void k(const float* in, float* out, int rows, int cols) {
     int row = blockIdx.y, col = blockIdx.x * 32 + threadIdx.x;
     float v = col < cols ? in[row * cols + col] : 0;

@@ -1,4 +1,4 @@
-// launch: block 24,24 grid cols/24,rows/24 shared 24*25*8
+// launch: block 24,24 grid ceil_div(cols,24),ceil_div(rows,24) shared 24*25*8
 __global__ void k(const double in[], double out[], long long rows, long long cols) {
     extern __shared__ unsigned char raw[];
     double* tile = reinterpret_cast<double*>(raw);

@@ -1,4 +1,4 @@
-// launch: block 8,8 grid cols/32,rows/32
+// launch: block 8,8 grid ceil_div(cols,32),ceil_div(rows,32)
 __global__ void k(const float* in, float* out, int rows, int cols) {
     int r = (blockIdx.y * 8 + threadIdx.y) * 4, c = (blockIdx.x * 8 + threadIdx.x) * 4;
     if (r >= rows || c >= cols) return;

@@ -1,4 +1,4 @@
-// launch: block 100 grid rows*cols/100
+// launch: block 100 grid ceil_div(rows*cols,100)
 #include <math.h>
 __global__ void k(const float* in, float* out, int rows, int cols) {
     int i = __mul24(blockIdx.x, blockDim.x) + threadIdx.x;

@@ -1,4 +1,4 @@
-// launch: block 16,16 grid cols/32,rows/32
+// launch: block 16,16 grid ceil_div(cols,32),ceil_div(rows,32)
 // needs: rows % 2 == 0, cols % 2 == 0
 #include <cuda_fp16.h>
 __global__ void k(const __half* in, __half* out, int rows, int cols) {

@@ -1,4 +1,4 @@
-// launch: block TILE,SPAN grid cols/TILE,rows/TILE
+// launch: block TILE,SPAN grid ceil_div(cols,TILE),ceil_div(rows,TILE)
 #define TILE 32
 #define SPAN 8
 #define AT(matrix, r, c, pitch) (matrix)[(r) * (pitch) + (c)]

@@ -1,4 +1,4 @@
-// launch: block 32,4 grid cols/32,rows/4
+// launch: block 32,4 grid ceil_div(cols,32),ceil_div(rows,4)
 __global__ void k(const double* in, double* out, int rows, int cols) {
     int lane = threadIdx.x % warpSize, row = blockIdx.y * 4 + threadIdx.y, left = blockIdx.x * 32;
     bool inside = row < rows && left + lane < cols;

@@ -1,4 +1,4 @@
-// launch: block 32 grid cols/32,rows/4
+// launch: block 32 grid ceil_div(cols,32),ceil_div(rows,4)
 #include <cooperative_groups.h>
 __global__ void k(const float* in, float* out, int rows, int cols) {
     auto quad = cooperative_groups::tiled_partition<4>(cooperative_groups::this_thread_block());

@@ -1,4 +1,4 @@
-// launch: block 32,8 grid cols/32,rows/8
+// launch: block 32,8 grid ceil_div(cols,32),ceil_div(rows,8)
 #include <cuda_runtime.h>
 #include <cuda/std/array>
 #include <stdint.h>

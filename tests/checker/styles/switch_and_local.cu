@@ -1,4 +1,4 @@
-// launch: block 32 grid cols/32,rows/6
+// launch: block 32 grid ceil_div(cols,32),ceil_div(rows,6)
 __global__ void k(const float* in, float* out, int rows, int cols) {
     int col = blockIdx.x * 32 + threadIdx.x, top = blockIdx.y * 6, count = min(6, rows - top);
     if (col >= cols) return;

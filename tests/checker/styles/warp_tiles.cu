@@ -1,4 +1,4 @@
-// launch: block 32,2 grid cols/64,rows/32
+// launch: block 32,2 grid ceil_div(cols,64),ceil_div(rows,32)
 __global__ void k(const short* in, short* out, int rows, int cols) {
     __shared__ volatile short tile[2][32][34];
     int lane = threadIdx.x, w = threadIdx.y, top = blockIdx.y * 32, left = blockIdx.x * 64 + w * 32;

@@ -1,0 +1,184 @@
+"""What a log holds: accesses and their costs, shuffles, and the points that order them."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+import numpy as np
+
+from cornerturn import costs
+from cornerturn.costs import WARP, Lanes
+from cornerturn.source.ptx import Instruction, Site
+
+SPACES, OPS = ("global", "shared"), ("load", "store", "atomic")  # those that have a cost
+
+
+@dataclass(frozen=True)
+class Extent:
+    """Where an array lies among the addresses of its space."""
+
+    name: str
+    space: str
+    start: int
+    size: int
+    itemsize: int = 0  # 0 if that is not known
+
+    def place(self, offset: int) -> str:
+        """`byte 12 of `a``, with the element where that is known."""
+        element = f" (element {offset // self.itemsize})" if self.itemsize > 1 else ""
+        return f"byte {offset}{element} of `{self.name}`"
+
+
+class Order(Enum):
+    """What an access promises about others to the same place."""
+
+    PLAIN = auto()
+    READ_ONLY = auto()  # __ldg: that the kernel never writes there
+    VOLATILE = auto()
+    ATOMIC = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Access:
+    """One load, store or atomic, run once by some warps. Each row is one warp's request."""
+
+    instruction: Instruction
+    op: str
+    arrays: tuple[Extent, ...]  # more than one only if its lanes choose between pointers
+    width: int  # bytes a lane
+    warps: Lanes
+    addresses: Lanes  # (requests, 32) bytes into the space; -1 for an idle lane
+    barriers: Lanes  # how many barriers each request's block had passed
+    values: Lanes | None = None  # a store's (requests, 32, width) bytes, if the run kept them
+    order: Order = Order.PLAIN
+    pooled: bool = False  # an atomic for which the lanes at one address act as one
+    retries: bool = False  # an atomic that the machine code makes from a compare-and-swap
+    note: str = ""  # why its cost may not be the hardware's
+
+    @property
+    def site(self) -> Site:
+        return self.instruction.site
+
+    @property
+    def array(self) -> Extent:
+        return self.arrays[0]
+
+    @property
+    def space(self) -> str:
+        return self.array.space
+
+    @property
+    def offsets(self) -> Lanes:
+        return self.offsets_in(self.array)
+
+    def offsets_in(self, array: Extent) -> Lanes:
+        """The addresses, counted from the start of the array; -1 for a lane that is not in it."""
+        offsets = self.addresses - array.start
+        return np.where((offsets < 0) | (offsets >= array.size), -1, offsets)
+
+    def elements(self, itemsize: int, array: Extent | None = None) -> Lanes:
+        """The flat index of each element touched, as (requests, 32, elements); -1 if idle."""
+        first = self.offsets_in(array or self.array)[..., None]
+        return np.where(first < 0, -1, (first + np.arange(0, self.width, itemsize)) // itemsize)
+
+    @property
+    def threads(self) -> Lanes:
+        return self.warps[:, None] * WARP + np.arange(WARP)
+
+    @cached_property
+    def transactions(self) -> Lanes:
+        """Each request's sectors (global memory) or wavefronts (shared memory)."""
+        takes_turns = self.op == "atomic" and not self.pooled
+        if self.space == "global":
+            return (costs.atomic_sectors_each if takes_turns else costs.sectors_each)(
+                self.addresses
+            )
+        if takes_turns:
+            return self._passes * costs.atomic_wavefronts_each(self.addresses, self.width)
+        return costs.wavefronts_each(self.addresses, self.width, self.op != "load")
+
+    @cached_property
+    def ideal(self) -> Lanes:
+        addresses = self.addresses
+        if self.op == "atomic" and not self.pooled:  # at best, each lane has a place of its own
+            addresses = np.where(addresses < 0, -1, np.arange(WARP) * self.width)
+        return self._passes * costs.ideal_each(addresses, self.width, self.space, self.op != "load")
+
+    @property
+    def _passes(self) -> int:
+        """In shared memory a compare-and-swap goes through the banks twice."""
+        swaps = self.op == "atomic" and ("cas" in self.instruction.mods or self.retries)
+        return 2 if swaps and self.space == "shared" else 1
+
+
+@dataclass(frozen=True, eq=False)
+class Shuffle:
+    """One shuffle instruction, run once by some warps. Rows are warps and columns lanes."""
+
+    site: Site
+    warps: Lanes
+    sources: Lanes  # the lane that each lane read; -1 for an idle lane
+    sent: Lanes
+    received: Lanes
+
+
+@dataclass(frozen=True, eq=False)
+class WarpSync:
+    """Lanes of some warps waited for one another, after `time` accesses had been logged."""
+
+    site: Site
+    time: int
+    warps: Lanes
+    groups: Lanes  # (warps, 32): for each lane, a bit for each lane that it met
+    is_fence: bool  # __syncwarp is, and a shuffle or a vote is not
+
+
+@dataclass(frozen=True, eq=False)
+class Fence:
+    """Some blocks made their writes visible to the whole GPU, after `time` accesses."""
+
+    site: Site
+    time: int
+    blocks: Lanes
+
+
+@dataclass(frozen=True)
+class Cost:
+    """The totals for one source line's loads, stores or atomics in one space."""
+
+    site: Site
+    space: str
+    op: str
+    requests: int
+    transactions: int
+    ideal: int
+    note: str = ""  # why it may not be the hardware's
+
+    @staticmethod
+    def of(site: Site, space: str, op: str, group: list[Access]) -> "Cost":
+        requests = sum(len(access.warps) for access in group)
+        transactions = sum(int(access.transactions.sum()) for access in group)
+        ideal = sum(int(access.ideal.sum()) for access in group)
+        note = next((access.note for access in group if access.note), "")
+        return Cost(site, space, op, requests, transactions, ideal, note)
+
+    @property
+    def line(self) -> int:
+        return self.site.line
+
+    @property
+    def unit(self) -> str:
+        return "sectors" if self.space == "global" else "wavefronts"
+
+    @property
+    def per_request(self) -> float:
+        return self.transactions / self.requests
+
+    @property
+    def summary(self) -> str:
+        """`32 wavefronts a request, where 1 would do`."""
+        unit = self.unit.removesuffix("s" * (self.transactions == self.requests))
+        ideal = f", where {self.ideal / self.requests:.3g} would do"
+        doubt = f" ({self.note})" * bool(self.note)
+        waste = ideal * (self.transactions > self.ideal)
+        return f"{self.per_request:.3g} {unit} a request{waste}{doubt}"

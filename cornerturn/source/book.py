@@ -1,0 +1,38 @@
+"""The kernels that come with the package."""
+
+import difflib
+import functools
+
+from cornerturn.errors import CompileError
+from cornerturn.files import KERNELS, read_source
+from cornerturn.source.code import CudaCode
+from cornerturn.source.entries import bare_name
+from cornerturn.source.kernel import Kernel
+from cornerturn.source.unit import Unit, gather
+
+
+def kernel(name: str) -> Kernel:
+    """One of the book's kernels, by its file's name: `"padded"` is `kernels/padded.cu`."""
+    names = book_kernels()
+    if name not in names:
+        close = difflib.get_close_matches(str(name), names) or names
+        raise CompileError(f"The book has no kernel {name!r}. Try: {', '.join(close)}.")
+    return Kernel(read_source(KERNELS / f"{name}.cu"), name)
+
+
+def book_kernels() -> list[str]:
+    return sorted(path.stem for path in KERNELS.glob("*.cu"))
+
+
+@functools.cache
+def library_kernel(file: str, entry: str) -> Kernel:
+    """One of the library's. It compiles in this process, which spares a first call the wait."""
+    source, unit = _library_source(file)
+    definition = next(each for each in unit.files[0].kernels if each.name == bare_name(entry))
+    return Kernel.of_code(source, CudaCode(unit, entry, definition, bounded=False))
+
+
+@functools.cache
+def _library_source(file: str) -> tuple[str, Unit]:
+    source = read_source(KERNELS / file)
+    return source, gather(source)
