@@ -1,7 +1,7 @@
 """The hardware's rules: its limits on a launch, and what a warp's request costs.
 
-The cost is sectors in global memory, and wavefronts in shared memory. Each rule takes a table with a row for each request and 32 byte addresses in a row. An idle
-lane has the address -1.
+The cost is sectors in global memory, and wavefronts in shared memory. Each rule takes a table
+with a row for each request and 32 byte addresses in a row. An idle lane has the address -1.
 """
 
 from collections.abc import Sequence

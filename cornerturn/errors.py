@@ -26,7 +26,7 @@ class ModelError(CornerTurnError, RuntimeError):
 
 
 class ModelLimit(ModelError):
-    """The CPU model gave up on a job that needs too much work or memory, as an endless loop does."""
+    """The CPU model gave up: the job needs too much work or memory, as an endless loop does."""
 
 
 class WrongResult(CornerTurnError, RuntimeError):

@@ -13,7 +13,7 @@ from cornerturn.tracing import MatrixTrace, Trace
 
 
 class Advice(str):
-    """A sentence or two, about the accesses that `topic` names: `shared_load`, `local` and so on."""
+    """A sentence or two about the accesses named by `topic`: `shared_load`, `local` and so on."""
 
     topic: str
 

@@ -27,7 +27,7 @@ class Cell(IntEnum):
 
 
 def _elements(run: Log, pointer: Pointer, *ops: str) -> Iterator[tuple[model.Access, Lanes]]:
-    """Each such access to the pointer's array, with its flat indices from the pointer; -1 if none."""
+    """Each such access to the pointer's array, with its indices from the pointer; -1 if none."""
     extent, array = run.extent(pointer.array), pointer.view(run.results)
     part = replace(extent, start=extent.start + pointer.offset, size=array.nbytes)
     for access in run.accesses_to(extent, *ops):
@@ -179,7 +179,7 @@ def _uninitialised(run: Trace, pointer: Pointer, cell: int) -> Fault:
 
 
 def _unset_shared(run: Trace, block: int, suspect: int) -> Fault | None:
-    """A block's first read of shared memory that it had not written: the suspect's, if it has one."""
+    """A block's first read of shared memory that it had not written, the suspect's for choice."""
     arrays = [each for each in run.arrays if each.space == "shared"]
     written = np.zeros(max((each.start + each.size for each in arrays), default=0), bool)
     first = None

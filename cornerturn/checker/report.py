@@ -54,7 +54,7 @@ class Report(Displayed):
 
     Attributes:
         faults: Each has a `kind`, a `line`, a `shape` and a `message`. Causes come first.
-        limits: Sizes, types and GPUs with which a correct kernel stops being so. They leave `ok` true.
+        limits: Sizes, types and GPUs with which a correct kernel stops being so. `ok` stays true.
         advice: For a correct kernel, why a line costs more than it need.
         cautions: For a correct kernel, anything else that its author should know.
         costs: The cost of each line, for each shape that was run; for a call, under `None`.

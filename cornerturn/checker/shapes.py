@@ -1,4 +1,4 @@
-"""The shapes on which a transpose is tried: awkward ones, and those that its own launch asks for."""
+"""The shapes on which a transpose is tried: awkward ones, and those that its launch asks for."""
 
 import bisect
 import math
@@ -87,7 +87,7 @@ def _steps(problem: Problem, family: Family) -> list[int]:
 
 
 def _around_steps(problem: Problem) -> Iterator[Shape]:
-    """Either side of each step of the grid; and far enough past the last that it could have grown."""
+    """Either side of each step of the grid, and far past the last if it stops growing."""
     steps = [_steps(problem, family) for family in families(problem)]
     for family, sides in zip(families(problem), steps):
         if len(steps) > 1 and family(4) == (4, 4) and any(steps[1:]):
@@ -109,7 +109,7 @@ def _around_steps(problem: Problem) -> Iterator[Shape]:
 
 
 def _repeating_loops(problem: Problem, largest: Shape) -> Iterator[Shape]:
-    """For each loop that `largest` does not send round twice, a shape that does, if there is one."""
+    """For each loop that `largest` does not send round twice, a shape that does, if any will."""
     if not (waiting := model.load(problem.kernel.code, OPTIMISED).loops):
         return
     waiting -= _first_block(problem, largest) or set()

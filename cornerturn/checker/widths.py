@@ -22,7 +22,7 @@ _EXACT: dict[str, Callable[..., Lanes]] = {
 
 
 class Wraps:
-    """Notes each instruction that loses bits. PTX seldom says if a number is signed, so both count."""
+    """Notes each instruction that loses bits. PTX seldom gives a sign, so both are tried."""
 
     def __init__(self) -> None:
         self.found: dict[tuple[Instruction, str], int] = {}  # the bits that were too few

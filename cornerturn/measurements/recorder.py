@@ -1,4 +1,4 @@
-"""A notebook's part in `cornerturn record`: it adds each result to the file as soon as it has it."""
+"""A notebook's part in `cornerturn record`: it adds its results to the file as it goes."""
 
 import contextlib
 import datetime

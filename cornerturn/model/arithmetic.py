@@ -93,7 +93,7 @@ def _integer(op: str, t: DType, mods: set[str]) -> Operation | None:
     binary: dict[str, Callable[..., Lanes]] = {
         **_LOGIC,
         **{"add": operator.add, "sub": operator.sub, "min": np.minimum, "max": np.maximum},
-        # C rounds towards zero. PTX leaves a division by zero open, and the hardware sets every bit.
+        # C rounds towards zero. PTX leaves a division by zero open; the hardware sets every bit.
         "div": lambda a, b: np.where(b, (a - np.fmod(a, b)) // b, ~t.type(0)),
         "rem": lambda a, b: np.where(b, np.fmod(a, b), ~t.type(0)),
     }

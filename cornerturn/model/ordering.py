@@ -36,7 +36,7 @@ class Ordering:
         return ordered
 
     def _synced(self, time: Lanes, thread: Lanes) -> Lanes:
-        """Does a chain of warp syncs lead from the first lane to the second, between their times?"""
+        """Does a chain of warp syncs lead from the first lane to the second in that time?"""
         spans = time[0].astype(np.int64) * len(self.log.as_written) + time[1]
         order, synced = np.argsort(spans, kind="stable"), np.zeros(len(spans), bool)
         for rows in np.split(order, np.flatnonzero(np.diff(spans[order])) + 1):

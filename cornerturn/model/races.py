@@ -67,7 +67,7 @@ class _Writes(Touches):
         self._warps = log.call.launch.blocks * log.geometry.warps_per_block
         self._sorted: list[tuple[str, Lanes, Lanes]] = []
         by_thread = np.argsort(self.thread, kind="stable")
-        # Each scope is within the last, and has nothing to add once no cell in that is written twice.
+        # Each scope is within the last, and adds nothing if no cell is written twice in that.
         for scope in ("cell", "block", "warp")[array.space == "shared" :]:
             keys = self._keys(self, scope)
             order = by_thread[np.argsort(keys[by_thread], kind="stable")]

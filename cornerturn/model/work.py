@@ -1,4 +1,4 @@
-"""How long the model may go on. It counts work and reads no clock, so a busy machine changes nothing."""
+"""How long the model may go on. It counts work, not time, so a busy machine changes nothing."""
 
 from typing import NamedTuple
 

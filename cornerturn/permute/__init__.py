@@ -2,7 +2,8 @@
 
 layout                  drop and merge axes, and widen the element
 planner                 choose a kernel, by rule
-direct, tiles, slide    each kernel's call; cutting chooses slide's tile, and packing makes the bytes
+direct, tiles, slide    each kernel's call
+cutting, packing        choose slide's tile; turn a plan's numbers into bytes
 simulation              run a plan on the CPU model
 adapters, arrays, lifetimes    run it on a GPU, for CuPy, PyTorch and DLPack
 """

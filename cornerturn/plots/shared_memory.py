@@ -38,7 +38,7 @@ def _words(request: Request) -> Lanes:
 
 
 def _rows(chosen: Request) -> Lanes:
-    """The addresses of the array's words, a row of banks at a time, as far as the request reaches."""
+    """The addresses of the array's words, a row of banks at a time, as far as is needed."""
     array, row = chosen.access.array, BANKS * BANK_BYTES
     end = min(array.start + array.size, max(chosen.addresses.max() + 1, array.start + WARP * row))
     places = np.arange(array.start // row * row, -(-end // row) * row, BANK_BYTES)

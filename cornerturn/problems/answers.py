@@ -107,11 +107,11 @@ def _shaped(pointer: Pointer, array: NDArray[Any], values: Any) -> NDArray[Any]:
     is_flat = min(wanted.squeeze().ndim, array.squeeze().ndim) <= 1 and wanted.size == array.size
     if wanted.ndim and wanted.shape != array.shape and not is_flat:
         raise LaunchError(
-            f"`{pointer.label}` has shape {array.shape}, and what is expected of it has {wanted.shape}."
+            f"`{pointer.label}` has shape {array.shape}, and its answer has {wanted.shape}."
         )
     is_number = [np.can_cast(each.dtype, np.complex128) for each in (wanted, array)]
     if wanted.dtype.names != array.dtype.names or is_number[0] != is_number[1]:
         raise LaunchError(
-            f"`{pointer.label}` holds {array.dtype}, and what is expected of it holds {wanted.dtype}."
+            f"`{pointer.label}` holds {array.dtype}, and its answer holds {wanted.dtype}."
         )
     return wanted.reshape(array.shape) if wanted.ndim else np.broadcast_to(wanted, array.shape)

@@ -224,7 +224,7 @@ def _alike(dtype: DType, number: CType) -> bool:
 
 
 def _holds(dtype: DType, element: CType) -> bool:
-    """Can an array of `dtype` be read as one of `element`? Floats can, four at a time, as float4."""
+    """Can an array of `dtype` be read as one of `element`? Floats can be read as float4."""
     wanted, given = element.leaves(), _leaves(dtype)
     if element.kind is Kind.VOID or not wanted:
         return True

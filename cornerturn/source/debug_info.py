@@ -1,4 +1,4 @@
-"""What the compiler says of a source's functions, in the DWARF that it appends to unoptimised PTX."""
+"""What the compiler says of a source's functions, in the DWARF of its unoptimised PTX."""
 
 import functools
 import io

@@ -138,7 +138,7 @@ class Kernel(Displayed):
         return self.remark(key) if self._settings.get(key) is None else self._settings[key]
 
     def remark(self, key: str) -> str:
-        """The text of the last `// key: ...` comment above the kernel, or else of the first of all."""
+        """The text of the last `// key: ...` comment above the kernel, or else of the first."""
         remarks = syntax(self.source).remarks(key) if isinstance(self.code, CudaCode) else []
         above = [each for each in remarks if len(remarks) > 1 and each[0] < self.code.lines[0]]
         return (above[-1:] or remarks or [(0, "")])[0][1]

@@ -1,4 +1,4 @@
-"""NVRTC and nvJitLink, NVIDIA's compiler and assembler libraries. They need no GPU and no driver."""
+"""NVRTC and nvJitLink, NVIDIA's compiler and assembler libraries. They need no GPU."""
 
 import functools
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""What a parser can see in CUDA source. It knows no macros and no types: those are the compiler's."""
+"""What a parser can see in CUDA source. Macros and types are left to the compiler."""
 
 import functools
 import itertools
@@ -214,7 +214,7 @@ def _tokens(root: Node, offset: int) -> Iterator[tuple[int, Node]]:
 
 
 def _opaque(code: bytes, tokens: list[tuple[int, str]]) -> Iterator[tuple[int, int]]:
-    """The spans that would derail the grammar: attributes, and macros that stand for definitions."""
+    """The spans that derail the grammar: attributes, and macros that stand for definitions."""
     macros = {name for (_, word), (_, name) in itertools.pairwise(tokens) if word == "#define"}
     for index, (start, word) in enumerate(tokens[:-1]):
         if (word in _ATTRIBUTES or word in macros) and tokens[index + 1][1] == "(":

@@ -70,7 +70,7 @@ def gather(text: str, folder: Path | None = None) -> Unit:
 
 
 def _named_by_macros(parsed: Syntax) -> Iterator[str]:
-    """What `#include NAME` could ask for. Other strings name data, which is not for the compiler."""
+    """What `#include NAME` could ask for. Other strings name data files."""
     for macro in parsed.macros:
         value = text_of(macro.child_by_field_name("value")).strip()
         if value.startswith('"') and value.endswith(('.h"', '.cuh"', '.hpp"', '.cu"', '.inc"')):

@@ -48,7 +48,7 @@ def test_a_header_in_the_working_directory_is_covered_too(tmp_path, monkeypatch)
         ),
         ('auto s = "__global__ void no() {"; enum { V = 1 }; static ' + FILL, "k"),
         (
-            "template <class T, int N = 1> __global__ void __maxnreg__(32) k(T* a, int) { *a = N; }",
+            "template <class T, int N = 1>\n__global__ void __maxnreg__(32) k(T* a, T) {*a = N;}",
             "k",
         ),
     ],
