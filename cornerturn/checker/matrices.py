@@ -8,7 +8,7 @@ from cornerturn.checker.advice import advise, caution
 from cornerturn.checker.limits import launch_limits
 from cornerturn.checker.overflow import find_breakdowns
 from cornerturn.checker.report import Finding, Report
-from cornerturn.checker.shapes import ALIGNED, by_size, default_shapes, most_elements
+from cornerturn.checker.shapes import ALIGNED, by_size, default_shapes, few_shapes, most_elements
 from cornerturn.checker.trials import Trials
 from cornerturn.errors import LaunchError, ModelLimit
 from cornerturn.model import Fault, Kind
@@ -19,7 +19,6 @@ from cornerturn.source.ptx import Site
 from cornerturn.tracing import MAX_DETAILED
 
 _PICTURE_CELLS = 2000
-_SAMPLE_CELLS = (35, 2200, 8200)  # the sizes of the few shapes on which variants are tried
 
 Firsts = dict[tuple[Kind, Site], tuple[Shape, Fault]]  # each fault, where it was first seen
 
@@ -38,12 +37,13 @@ def check_problem(problem: Problem, shapes: Iterable[Sequence[int]] | None) -> R
     report.costs = {run.shape: run.costs for run in runs}
     report.typical = trials.runs.get(problem.nearest_shape(ALIGNED), next(reversed(runs), None))
 
-    sample = by_size({min(chosen, key=lambda s: abs(math.prod(s) - n)) for n in _SAMPLE_CELLS})
     if not firsts:
         trials = Trials(problem, AS_WRITTEN, unoptimised.SECONDS)
 
         def examine() -> list[Fault]:
-            return next(filter(None, map(trials.faults, sample)), [])
+            return next(
+                filter(None, map(trials.faults, few_shapes(problem) if is_free else chosen[:2])), []
+            )
 
         if unoptimised.hidden_faults(problem.kernel, examine, report.cautions):
             firsts = _first_faults(trials, chosen := list(trials.runs))
@@ -61,9 +61,9 @@ def check_problem(problem: Problem, shapes: Iterable[Sequence[int]] | None) -> R
     report.limits = [
         *launch_limits(problem, chosen[0]),
         *{each.limit.kind: each.limit for each in reversed(breakdowns) if each.limit}.values(),
-        *portability.element_sizes(problem, sample[1:] or sample),
+        *portability.element_sizes(problem),
         *portability.architectures(
-            problem.kernel, lambda target: portability.faults_on(problem, sample, target)
+            problem.kernel, lambda target: portability.faults_on(problem, target)
         ),
     ]
     return report

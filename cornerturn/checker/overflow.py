@@ -25,6 +25,7 @@ from cornerturn.problems import Problem, Shape
 from cornerturn.tracing import MAX_DETAILED
 
 _LARGEST_SIDE = 1 << 17  # a square of 2**34 elements, far past both 32-bit limits
+_LONGEST_SIDE = 1_500_000_007  # three such rows are past both limits too
 _SMALLEST_SIDE = 519
 # An index can wrap back into range, so these lie just past 2**15 and 2**16, and the square roots
 # of 2**31 and 2**32.
@@ -84,8 +85,9 @@ def _along(problem: Problem, family: Family) -> Breakdown | None:
             side = max(side, *taken) + 1
         return None
 
-    largest = first_side(_SMALLEST_SIDE, _LARGEST_SIDE, lambda n: refusal(problem, family(n))) - 1
-    landmarks = dict.fromkeys(min(side, largest) for side in _LANDMARKS if largest > _SMALLEST_SIDE)
+    sides = _LANDMARKS if family(4) == (4, 4) else (*_LANDMARKS[:3:2], _LONGEST_SIDE)
+    largest = first_side(_SMALLEST_SIDE, sides[-1], lambda n: refusal(problem, family(n))) - 1
+    landmarks = dict.fromkeys(min(side, largest) for side in sides if largest > _SMALLEST_SIDE)
     if not (failing := next((side for side in landmarks if trouble(side, 1)), 0)):
         first = shape(min(_LANDMARKS[0], largest))
         is_doubtful = not baseline and math.prod(first) <= MAX_DETAILED and _probe(problem, first)

@@ -7,10 +7,11 @@ import numpy as np
 
 from cornerturn import model
 from cornerturn.checker.report import Limit
+from cornerturn.checker.shapes import few_shapes
 from cornerturn.checker.trials import Trials
 from cornerturn.errors import CompileError, CompileLimit, LaunchError, ModelError
 from cornerturn.model import Fault
-from cornerturn.problems import Problem, Shape
+from cornerturn.problems import Problem
 from cornerturn.source import nvrtc
 from cornerturn.source.code import CudaCode
 from cornerturn.source.compiler import MODEL_ARCH, OPTIMISED, Target
@@ -22,10 +23,10 @@ _OLDEST_ARCH = 75  # Turing
 _SECONDS = 1.0
 
 
-def faults_on(problem: Problem, shapes: list[Shape], target: Target = OPTIMISED) -> list[Fault]:
-    """Those of the first of the shapes, or the nearest to them, that has any."""
+def faults_on(problem: Problem, target: Target = OPTIMISED) -> list[Fault]:
+    """Those of the first of a few shapes that has any."""
     trials = Trials(problem, target, _SECONDS)
-    return next(filter(None, (trials.faults(problem.nearest_shape(s)) for s in shapes)), [])
+    return next(filter(None, map(trials.faults, few_shapes(problem))), [])
 
 
 def _failure(examine: Callable[[], list[Fault]]) -> str:
@@ -39,11 +40,11 @@ def _failure(examine: Callable[[], list[Fault]]) -> str:
     return ""
 
 
-def element_sizes(problem: Problem, shapes: list[Shape]) -> Iterator[Limit]:
+def element_sizes(problem: Problem) -> Iterator[Limit]:
     failures: dict[str, list[str]] = {}
     for dtype in map(np.dtype, _ELEMENTS if problem.is_generic else ()):
         if dtype.itemsize != problem.dtype.itemsize:
-            text = _failure(lambda: faults_on(Problem(problem.template, dtype), shapes))  # noqa: B023
+            text = _failure(lambda: faults_on(Problem(problem.template, dtype)))  # noqa: B023
             failures.setdefault(text, []).append(f"{dtype.itemsize} ({dtype})")
     for text, sizes in failures.items():
         if text:

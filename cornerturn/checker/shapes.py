@@ -1,6 +1,7 @@
 """The shapes on which a transpose is tried: awkward ones, and those that its launch asks for."""
 
 import bisect
+import functools
 import math
 from collections.abc import Callable, Iterator
 
@@ -21,12 +22,12 @@ _MOST_THREADS = 1 << 22
 _BLOCK_SECONDS = 0.2  # an added shape is left out if its first block takes longer
 
 Family = Callable[[int], Shape]
+_FAMILIES: list[Family] = [lambda n: (n, n), lambda n: (n, 3), lambda n: (3, n)]
 
 
 def families(problem: Problem) -> list[Family]:
     """The ways in which a matrix can grow: as a square, and if it may, taller or wider alone."""
-    every: list[Family] = [lambda n: (n, n), lambda n: (n, 3), lambda n: (3, n)]
-    return every[: 1 if "n" in problem.roles else 3]
+    return _FAMILIES[: 1 if "n" in problem.roles else 3]
 
 
 def first_side(low: int, high: int, holds: Callable[[int], object]) -> int:
@@ -62,10 +63,12 @@ def most_elements(problem: Problem) -> int:
     return min(MAX_DETAILED, _MOST_EACH * max(1, launch.blocks * launch.threads))
 
 
+@functools.cache
 def _longest(family: Family) -> int:
     return first_side(1, MAX_DETAILED, lambda n: math.prod(family(n)) > MAX_DETAILED) - 1
 
 
+@functools.lru_cache(maxsize=16)
 def _steps(problem: Problem, family: Family) -> list[int]:
     """For each side of the grid, the first two sizes at which it grows, and the last."""
     longest, found = _longest(family), set()
@@ -102,10 +105,25 @@ def _around_steps(problem: Problem) -> Iterator[Shape]:
             yield problem.nearest_shape(
                 family(max(side, 2 * max(sides, default=0))), no_smaller=True
             )
-    if len(steps) > 1 and all(steps[1:]):
-        rows, cols = steps[1][0], steps[2][0]
-        for shape in (rows + 1, 2 * cols + 1), (2 * rows + 1, cols + 1):
-            yield problem.nearest_shape(shape, no_smaller=True)
+    rows, cols = _first_steps(problem)
+    for shape in (rows + 1, 2 * cols + 1), (2 * rows + 1, cols + 1):
+        yield problem.nearest_shape(shape, no_smaller=True)
+
+
+def _first_steps(problem: Problem) -> Shape:
+    """The fewest rows, and columns, that take a second block; or a few, if none do."""
+    *_, tall, wide = families(problem) * 2
+    rows, cols = (next(iter(_steps(problem, family)), 33) for family in (tall, wide))
+    return rows, cols
+
+
+def few_shapes(problem: Problem) -> list[Shape]:
+    """For a variant of the kernel: a small shape, and one that fills a block and spills over."""
+    rows, cols = _first_steps(problem)
+    small, whole = (
+        problem.nearest_shape(s, no_smaller=True) for s in [(7, 13), (rows + 2, cols + 4)]
+    )
+    return by_size({small, whole if _first_block(problem, whole) is not None else small})
 
 
 def _repeating_loops(problem: Problem, largest: Shape) -> Iterator[Shape]:

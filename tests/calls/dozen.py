@@ -98,11 +98,12 @@ def scan(seed):
 
 
 def softmax(seed):
-    a = real(seed, (4, 300 + seed)) * np.float32([[1], [1], [300], [3]])
-    a += np.float32([[0], [-500], [0], [500]])  # which only the right maximum survives
+    a = real(seed, (8, 300 + seed))
+    a[1] -= 500  # these need the right maximum, wherever it stands
+    a[range(2, 8), [0, 45, 90, 127, 128, -1]] += 500
     powers = np.exp(a.astype("f8") - a.max(1, keepdims=True))
     args = a, unset(a.shape, "f4"), a.shape[1]
-    return Case(4, 128, args, {1: powers / powers.sum(1, keepdims=True)}, 1e-4)
+    return Case(8, 128, args, {1: powers / powers.sum(1, keepdims=True)}, 1e-4)
 
 
 def bitonic_sort(seed):
