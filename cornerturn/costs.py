@@ -60,7 +60,7 @@ def lanes_per_run(addresses: Lanes, width: int, store: bool) -> Lanes:
 def wavefronts_each(addresses: Lanes, width: int, store: bool) -> Lanes:
     """The wavefronts of each request: for each run of lanes, the most words in any one bank."""
     lanes, total = lanes_per_run(addresses, width, store), np.zeros(len(addresses), np.int64)
-    for length in np.unique(lanes):
+    for length in np.flatnonzero(np.bincount(lanes)):
         # A wide access fills an aligned group of banks, so its first word stands for the rest.
         words, first = _distinct(addresses[lanes == length].reshape(-1, length) // BANK_BYTES)
         slots = np.arange(len(words))[:, None] * BANKS + words % BANKS
@@ -89,7 +89,7 @@ def ideal_each(addresses: Lanes, width: int, space: str, store: bool) -> Lanes:
     if space == "global":
         return -(-_distinct(addresses)[1].sum(-1) * width // SECTOR)
     lanes, total = lanes_per_run(addresses, width, store), np.zeros(len(addresses), np.int64)
-    for length in np.unique(lanes):
+    for length in np.flatnonzero(np.bincount(lanes)):
         busy = addresses[lanes == length].reshape(-1, WARP // length, length) >= 0
         total[lanes == length] = busy.any(-1).sum(-1)
     return total

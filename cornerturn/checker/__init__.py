@@ -44,8 +44,8 @@ def check(
         expected: For a call: the right values of some arrays, by position or name: `{2: a @ b}`.
             With none, everything but the values is still checked.
         rtol: The error to allow, as a share of each right value. By default, none.
-        atol: The error to allow besides, as in NumPy. If it is not given, a value nearer to zero
-            than its array's median is allowed what the median is.
+        atol: The error to allow besides, as in NumPy. If it is not given, a value that has nearly
+            cancelled to zero is allowed what its array's usual values are.
 
     Raises:
         CompileError: The kernel does not compile, or states no launch.

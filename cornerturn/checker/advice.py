@@ -75,21 +75,25 @@ def _why(run: Trace, cost: Cost) -> str:
         )
     if cost.space == "shared":
         return _clash(access, request) + _layout(run, access)
-    gaps = np.abs(np.diff(offsets))
     if len(access.arrays) > 1:
         return "A warp's lanes are spread over several arrays."
-    if (gaps == access.width).all():
-        return "The lanes are side by side, but do not start on a 32-byte boundary."
+    places = np.unique(offsets)
+    breaks = np.flatnonzero(np.diff(places) > access.width)
+    stretches = np.diff([0, *(breaks + 1), len(places)]) * access.width  # of neighbouring lanes
+    if not len(breaks) or np.median(stretches) >= SECTOR:
+        return "The lanes are side by side, but do not start and end on 32-byte boundaries."
     array = run.results.get(access.array.name, np.empty(0))
     pitch = array.shape[-1] * array.itemsize if array.ndim > 1 else 0
-    if pitch >= 2 * SECTOR and (rows := len(np.unique(offsets // pitch))) > 1:
+    if pitch >= 2 * SECTOR and (rows := len(np.unique(offsets // pitch))) == len(stretches):
         return (
             f"A warp's lanes fall in {rows} different rows of `{access.array.name}`. They should "
             "cover at least a whole sector of each row that they touch."
         )
+    if np.median(stretches) > access.width:
+        return f"Lanes lie side by side for only {np.median(stretches):g} bytes at a time."
     return (
-        f"Neighbouring lanes are {int(np.median(gaps))} bytes apart, and each uses {access.width}. "
-        "Give neighbouring lanes neighbouring addresses."
+        f"Neighbouring lanes are {int(np.median(np.diff(places)))} bytes apart, and each uses "
+        f"{access.width}. If you can, give neighbouring lanes neighbouring addresses."
     )
 
 
@@ -124,7 +128,7 @@ def _layout(run: Trace, access: Access) -> str:
             "them share the 32 banks. A tile 32 wide is easier to pad."
         )
     if not isinstance(run, MatrixTrace):
-        return " Give neighbouring lanes neighbouring words; or pad the array, or swizzle it."
+        return ""
     return " Give the array's rows an odd number of whole words, or swizzle its columns."
 
 

@@ -20,9 +20,8 @@ def check_call(call: Call, answers: Answers) -> Report:
     types = sorted({str(array.dtype) for array in call.arrays.values() if not array.dtype.names})
     report = Report(call.kernel, ", ".join(types), compared=bool(answers))
     run, faults = examine(call, answers, OPTIMISED)
-    if run and not faults:
-        faults = unoptimised.call_faults(call, report.cautions)
-    if run:
+    faults = unoptimised.call_faults(call, faults, report.cautions) or faults
+    if run and run.finished:
         report.costs, report.typical = {None: run.costs}, run
     ordered = sorted(faults, key=lambda fault: (fault.kind.rank, fault.site))
     report.faults = [Finding.of(fault, None, fault.cure) for fault in ordered]

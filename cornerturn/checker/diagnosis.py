@@ -10,7 +10,7 @@ from cornerturn import model
 from cornerturn.costs import WARP, Lanes
 from cornerturn.elements import same_bits
 from cornerturn.model import Fault, Kind, Log, find_races
-from cornerturn.problems.answers import Output
+from cornerturn.problems.answers import Output, scales
 from cornerturn.source.arguments import Pointer
 from cornerturn.source.ptx import Site
 from cornerturn.tracing import MatrixTrace, Trace
@@ -50,6 +50,8 @@ def cell_grid(run: Trace) -> Lanes:
 
 def diagnose(run: Trace, rerun: Callable[..., Log]) -> list[Fault]:
     """The faults of one run. `rerun(poison=...)` repeats it with other rubbish in unset memory."""
+    if not run.finished:
+        return run.faults
     faults = [*run.faults, *find_races(run)]
     is_matrix = isinstance(run, MatrixTrace)
     if is_matrix and not run.outputs[0].wrong.any():
@@ -152,13 +154,13 @@ def _rounding_hint(output: Output) -> str:
     if output.actual.dtype.kind != "f":
         return ""
     with np.errstate(all="ignore"):
-        gap = np.abs(output.actual.astype(float) - output.expected)[output.wrong].max()
-        share = gap / np.abs(output.expected).max()
+        gaps = np.abs(output.actual.astype(float) - output.expected)
+        share = (gaps / scales(output.expected))[output.wrong].max()
     if not share < _ROUNDING[output.actual.itemsize]:
         return ""
     return (
-        f"No error is over {share:.0e} of the largest value, which may be only rounding: the order "
-        "of a sum changes its last digits. To allow for that, give `rtol`, or a larger one."
+        f"The largest relative error is {share:.1e}, which may be only rounding: the order of a "
+        "sum changes its last digits. To allow for that, give `rtol`, or a larger one."
     )
 
 

@@ -33,20 +33,20 @@ def check_problem(problem: Problem, shapes: Iterable[Sequence[int]] | None) -> R
     doubtful = [b.shape for b in breakdowns if b.shape and math.prod(b.shape) <= MAX_DETAILED]
     if is_free and doubtful:
         firsts = _first_faults(trials, chosen := by_size({*chosen, *doubtful}))
-    runs = [trials.runs[shape] for shape in chosen if shape in trials.runs]
+    runs = [run for shape in chosen if (run := trials.runs.get(shape)) and run.finished]
     report.costs = {run.shape: run.costs for run in runs}
     report.typical = trials.runs.get(problem.nearest_shape(ALIGNED), next(reversed(runs), None))
 
-    if not firsts:
-        trials = Trials(problem, AS_WRITTEN, unoptimised.SECONDS)
+    as_written = Trials(problem, AS_WRITTEN, unoptimised.SECONDS)
 
-        def examine() -> list[Fault]:
-            return next(
-                filter(None, map(trials.faults, few_shapes(problem) if is_free else chosen[:2])), []
-            )
+    def examine() -> list[Fault]:
+        few = few_shapes(problem) if is_free else chosen[:2]
+        return next(filter(None, map(as_written.faults, few)), [])
 
-        if unoptimised.hidden_faults(problem.kernel, examine, report.cautions):
-            firsts = _first_faults(trials, chosen := list(trials.runs))
+    known = [fault for _, fault in firsts.values()]
+    if unoptimised.hidden_faults(problem.kernel, known, examine, report.cautions):
+        trials, chosen = as_written, list(as_written.runs)
+        firsts = _first_faults(trials, chosen)
     if firsts or not report.typical:
         _explain(report, trials, chosen, firsts, is_free)
         return report
@@ -87,7 +87,11 @@ def _explain(
     report: Report, trials: Trials, shapes: list[Shape], firsts: Firsts, is_free: bool
 ) -> None:
     """List the faults, the cause first, each on the smallest shape that shows it."""
-    failing = [run for shape in shapes if (run := trials.runs.get(shape)) and not run.correct]
+    failing = [
+        run
+        for shape in shapes
+        if (run := trials.runs.get(shape)) and run.finished and not run.correct
+    ]
     aligned = trials.runs.get(trials.problem.nearest_shape(ALIGNED))
     fits = is_free and aligned is not None and aligned.correct
     # A race can scramble the output, so that its pattern says nothing of the indexing.

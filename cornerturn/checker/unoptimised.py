@@ -5,11 +5,11 @@ register what two threads race for. The code as it is written still has them.
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from cornerturn import model
 from cornerturn.checker.diagnosis import diagnose
-from cornerturn.errors import ModelError
+from cornerturn.errors import ModelError, ModelLimit
 from cornerturn.model import Budget, Fault, Kind
 from cornerturn.source.code import CudaCode
 from cornerturn.source.compiler import AS_WRITTEN
@@ -17,27 +17,35 @@ from cornerturn.source.kernel import Call, Kernel
 from cornerturn.tracing import trace_call
 
 SECONDS = 4.0
+_EFFECTS = {Kind.UNINITIALISED, Kind.WRONG_VALUE, Kind.UNWRITTEN}  # whose cause may be hidden
 _MOST_THREADS = 1 << 14  # past this, only the blocks at the grid's corners are run
 
 
 def hidden_faults(
-    kernel: Kernel, examine: Callable[[], list[Fault]], notes: list[str]
+    kernel: Kernel, known: Iterable[Fault], examine: Callable[[], list[Fault]], notes: list[str]
 ) -> list[Fault]:
-    """`examine` runs the unoptimised code. If it cannot, `notes` gets the reason."""
-    if not isinstance(kernel.code, CudaCode):
+    """Those to report in place of the `known` ones, if any. `examine` runs the unoptimised code.
+
+    If that cannot be done for a kernel that seems correct, `notes` gets the reason.
+    """
+    kinds = {fault.kind for fault in known}
+    if not isinstance(kernel.code, CudaCode) or kinds - _EFFECTS:
         return []
     try:
         faults = examine()
     except ModelError as error:
-        notes.append(
-            f"Faults that the optimiser hides were not all looked for. Without it, {error}"
-        )
+        reason = "the job is too large for the model." if isinstance(error, ModelLimit) else error
+        if not kinds:
+            notes.append(
+                f"Faults that the optimiser hides were not all looked for. Without it, {reason}"
+            )
         return []
+    found = {fault.kind for fault in faults}
     # Where arrays lie is the optimiser's choice, and a dropped access spoils all that follows.
-    return [] if any(fault.kind is Kind.MISALIGNED for fault in faults) else faults
+    return [] if Kind.MISALIGNED in found or (kinds and found <= _EFFECTS) else faults
 
 
-def call_faults(call: Call, notes: list[str]) -> list[Fault]:
+def call_faults(call: Call, known: list[Fault], notes: list[str]) -> list[Fault]:
     launch, budget = call.launch, Budget(SECONDS)
     blocks = launch.corners() if launch.blocks * launch.threads > _MOST_THREADS else None
 
@@ -46,4 +54,4 @@ def call_faults(call: Call, notes: list[str]) -> list[Fault]:
         again = functools.partial(model.run, call, AS_WRITTEN, only_blocks=blocks, records=False)
         return diagnose(run, again)
 
-    return hidden_faults(call.kernel, examine, notes)
+    return hidden_faults(call.kernel, known, examine, notes)

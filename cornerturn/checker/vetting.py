@@ -41,7 +41,7 @@ def vet_call(call: Call) -> model.Log | None:
     blocks = launch.corners() if launch.blocks * launch.threads > _WHOLE_THREADS else None
     with _refusals(call.kernel.label):
         log = model.run(call, only_blocks=blocks, keep_values=True)
-        _require_none(call.kernel.label, [*log.faults, *model.find_races(log)], None)
+        _require_none(call.kernel.label, log.faults or model.find_races(log), None)
         return log
     return None
 

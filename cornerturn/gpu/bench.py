@@ -4,6 +4,7 @@ import functools
 import math
 import re
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import Any
 
 import cupy
@@ -113,7 +114,7 @@ def measure_call(call: Call, answers: Answers, write_only: Collection[str]) -> d
         for name, array in call.arrays.items()
         if name not in write_only and array.tobytes() != results[name].tobytes()
     }
-    saved = launch.upload(call.on(updated)).arrays
+    saved = launch.upload(replace(call, arrays=updated, symbols={})).arrays
 
     def restore() -> None:
         for name, array in saved.items():

@@ -52,6 +52,7 @@ def read(
             call.launch,
             [dataclasses.replace(each, given=None) for each in call.arguments],
             {name: array.reshape(-1).view(np.uint8) for name, array in call.arrays.items()},
+            {name: variable.name for name, variable in call.symbols.items()},
         )
         for call in calls
     ]

@@ -1,6 +1,7 @@
 """The current GPU: what it is, what room it has, and how compiled code gets onto it."""
 
 import functools
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -73,6 +74,17 @@ def load_cubin(cubin: bytes, symbol: str, device_id: int) -> Any:
         module = cupy.cuda.Module()
         module.load(cubin)
         return module.get_function(symbol)
+
+
+def placed(function: Any, arrays: Mapping[str, Any], symbols: Mapping[str, str]) -> dict[str, Any]:
+    """Copies on the GPU of arrays of bytes. Those in `symbols` go into the kernel's variables."""
+    copies = {name: cupy.asarray(array) for name, array in arrays.items() if name not in symbols}
+    for name, symbol in symbols.items():
+        size = arrays[name].size
+        memory = cupy.cuda.UnownedMemory(function.module.get_global_var(symbol), size, function)
+        copies[name] = cupy.ndarray(size, np.uint8, cupy.cuda.MemoryPointer(memory, 0))
+        copies[name].set(arrays[name])
+    return copies
 
 
 def by_value(data: bytes) -> Any:

@@ -1,5 +1,6 @@
 """Launch a `Call` on a GPU."""
 
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,28 +9,42 @@ import numpy as np
 
 from cornerturn.errors import LaunchError
 from cornerturn.gpu import device
-from cornerturn.source.arguments import require_contiguous
+from cornerturn.source.arguments import Pointer, require_contiguous
 from cornerturn.source.kernel import Call
 
 
-def bind(call: Call, addresses: Mapping[str, int] | None = None) -> Callable[[], None]:
-    """A function that launches the call. Its arrays are CuPy's, or else are at `addresses`."""
-    launch, function = call.launch, device.load(call.kernel)
-    device.admit(function, launch)
-    places = addresses or {name: array.data.ptr for name, array in call.arrays.items()}
-    values = tuple(map(device.by_value, call.packed(places)))
+class Launcher:
+    """A call, compiled, loaded and checked, that lacks only the addresses of its arrays."""
 
-    def run(keeping: object = call.arrays) -> None:
-        function(launch.grid, launch.block, values, launch.shared)
+    def __init__(self, call: Call) -> None:
+        self.launch, self.function = call.launch, device.load(call.kernel)
+        device.admit(self.function, call.launch)
+        self.values = [device.by_value(each.data) for each in call.arguments]
+        self.gaps = [(index, each) for index, each in enumerate(call.arguments) if each.pointers]
 
-    return run
+    def at(self, addresses: Mapping[str, int]) -> Callable[[], None]:
+        values, launch = self.values.copy(), self.launch
+        for index, argument in self.gaps:
+            if isinstance(pointer := argument.given, Pointer):  # CuPy is quicker with a number
+                values[index] = addresses[pointer.array] + pointer.offset
+            else:
+                values[index] = device.by_value(argument.packed(addresses))
+        return functools.partial(
+            self.function, launch.grid, launch.block, tuple(values), launch.shared
+        )
+
+
+def bind(call: Call) -> Callable[[], None]:
+    """A function that launches a call whose arrays are CuPy's. The caller keeps those alive."""
+    return Launcher(call).at({name: array.data.ptr for name, array in call.arrays.items()})
 
 
 def upload(call: Call) -> Call:
     """The call, on copies in the GPU's memory of its NumPy arrays' bytes."""
     device.require_memory(sum(array.nbytes for array in call.arrays.values()), repr(call))
     flat = {name: array.reshape(-1).view(np.uint8) for name, array in call.arrays.items()}
-    return call.on({name: cupy.asarray(array) for name, array in flat.items()})
+    symbols = {name: variable.name for name, variable in call.symbols.items()}
+    return call.on(device.placed(device.load(call.kernel), flat, symbols))
 
 
 def download(uploaded: Call, call: Call) -> dict[str, Any]:

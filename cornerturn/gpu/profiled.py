@@ -9,10 +9,10 @@ import cupy
 from cornerturn.gpu import device
 
 if __name__ == "__main__":
-    for binary, launch, arguments, arrays in pickle.loads(Path(sys.argv[1]).read_bytes()):
+    for binary, launch, arguments, arrays, symbols in pickle.loads(Path(sys.argv[1]).read_bytes()):
         function = device.load_cubin(binary.cubin, binary.symbol, cupy.cuda.Device().id)
         device.admit(function, launch)
-        on_gpu = {name: cupy.asarray(array) for name, array in arrays.items()}
+        on_gpu = device.placed(function, arrays, symbols)
         addresses = {name: array.data.ptr for name, array in on_gpu.items()}
         values = tuple(device.by_value(each.packed(addresses)) for each in arguments)
         function(launch.grid, launch.block, values, launch.shared)

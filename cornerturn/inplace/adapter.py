@@ -1,15 +1,16 @@
 """Run an in-place transpose's schedule on a CuPy array."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import cupy
 
-from cornerturn.elements import element_type
+from cornerturn.elements import DType, element_type
 from cornerturn.gpu import device, launch
 from cornerturn.inplace.passes import ARRAY, SCRATCH, schedule
-from cornerturn.problems import as_shape
+from cornerturn.problems import Shape, as_shape
 
 Passes = dict[str, list[Callable[[], None]]]
 
@@ -21,13 +22,23 @@ def bound(a: Any) -> Iterator[Passes]:
     if a.ndim == 2 and a.size == 0:
         yield {}
         return
-    limit, aligned = device.shared_limit(a.device.id), a.data.ptr % 16 == 0
-    plan = schedule(as_shape(a.shape), element_type(a.dtype), limit, aligned)
-    with _scratch(plan.scratch_elements * a.itemsize) as scratch:
+    passes, scratch_elements = _prepared(
+        as_shape(a.shape), a.dtype, a.data.ptr % 16 == 0, a.device.id
+    )
+    with _scratch(scratch_elements * a.itemsize) as scratch:
         addresses = {ARRAY: a.data.ptr, SCRATCH: scratch}
         yield {
-            name: [launch.bind(c, addresses) for c in calls] for name, calls in plan.passes.items()
+            name: [each.at(addresses) for each in launchers] for name, launchers in passes.items()
         }
+
+
+@functools.lru_cache(maxsize=64)
+def _prepared(
+    shape: Shape, dtype: DType, aligned: bool, gpu: int
+) -> tuple[dict[str, list[launch.Launcher]], int]:
+    plan = schedule(shape, element_type(dtype), device.shared_limit(gpu), aligned)
+    passes = {name: list(map(launch.Launcher, calls)) for name, calls in plan.passes.items()}
+    return passes, plan.scratch_elements
 
 
 @contextlib.contextmanager

@@ -23,7 +23,6 @@ class Schedule(NamedTuple):
     scratch_elements: int
 
 
-@functools.lru_cache(maxsize=64)
 def schedule(shape: Shape, dtype: DType, shared_limit: int, aligned: bool = True) -> Schedule:
     """Plan the transpose, for a GPU that gives a block `shared_limit` bytes of shared memory.
 

@@ -3,7 +3,7 @@
 flow, frames, decode      PTX -> basic blocks of steps
 machine, admission, work  the scheduler; what CUDA would refuse; how long the model may go on
 threads, memory, values   the state: registers and arrays
-arithmetic, floats, rounding, loadstore, atomics, synchronise    the instructions
+arithmetic, carries, floats, rounding, loadstore, atomics, synchronise    the instructions
 log, events, faults       what happened
 merging                   what the machine code makes of those accesses
 touches, ordering, races  what could have gone otherwise

@@ -16,7 +16,6 @@ _UPDATES: dict[str, Callable[..., Any]] = {
     **{"add": np.add, "min": np.minimum, "max": np.maximum},
     **{"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor},
     "exch": lambda old, new: new,
-    "cas": lambda old, expected, new: np.where(old == expected, new, old),
     "inc": lambda old, top: (old + 1) * (old < top),
     "dec": lambda old, top: np.where((old == 0) | (old > top), top, old - 1),
 }
@@ -26,15 +25,16 @@ _TURN_PRICE = 6
 def decode(instruction: Instruction) -> Action:
     rest, dtype = essential_mods(instruction)
     is_packed = instruction.mods[-1] in ("bf16", "bf16x2", "f16x2")
-    if len(rest) != 1 or rest[0] not in _UPDATES or is_packed:
+    if len(rest) != 1 or rest[0] not in {"cas", *_UPDATES} or is_packed:
         raise instruction.refusal()
-    return functools.partial(_update, instruction, dtype, _UPDATES[rest[0]])
+    serve = _swap if rest == ["cas"] else functools.partial(_in_turn, _UPDATES[rest[0]])
+    return functools.partial(_update, instruction, dtype, serve)
 
 
 def _update(
     instruction: Instruction,
     dtype: DType,
-    update: Callable[..., Lanes],
+    serve: Callable[[Lanes, Lanes, list[Lanes]], tuple[Lanes, int]],
     threads: Threads,
     mask: Lanes,
 ) -> None:
@@ -48,14 +48,14 @@ def _update(
         if not region.contents:
             cells, places = region.cells(offsets, copies, width)
             own = [value[lanes] for value in values]
-            before[lanes], turns = _in_turn(cells.view(dtype), places, update, own)
+            before[lanes], turns = serve(cells.view(dtype), places, own)
             threads.budget.spend(turns * _TURN_PRICE, instruction.site)
     record(instruction, "atomic", found, width, threads)
     threads.write(result, before.reshape(threads.shape), mask)
 
 
 def _in_turn(
-    cells: Lanes, places: Lanes, update: Callable[..., Lanes], values: list[Lanes]
+    update: Callable[..., Lanes], cells: Lanes, places: Lanes, values: list[Lanes]
 ) -> tuple[Lanes, int]:
     """What each lane found, and how many steps that took: one a queue, or one a turn."""
     order, before = np.argsort(places, kind="stable"), np.empty(len(places), cells.dtype)
@@ -73,3 +73,18 @@ def _in_turn(
         before[lanes] = old = cells[places[lanes]]
         cells[places[lanes]] = update(old, *(value[lanes] for value in values))
     return before, turns
+
+
+def _swap(cells: Lanes, places: Lanes, values: list[Lanes]) -> tuple[Lanes, int]:
+    """Few compare-and-swaps succeed, so a step serves each queue as far as the next that does."""
+    (expected, new), before = values, np.empty(len(places), cells.dtype)
+    waiting, steps = np.argsort(places, kind="stable"), 0
+    while len(waiting):
+        own, steps = places[waiting], steps + 4
+        before[waiting] = cells[own]
+        succeeds = before[waiting] == expected[waiting]
+        earlier = np.cumsum(succeeds) - succeeds
+        is_served = earlier == earlier[np.searchsorted(own, own)]
+        cells[own[succeeds & is_served]] = new[waiting[succeeds & is_served]]
+        waiting = waiting[~is_served]
+    return before, steps

@@ -8,13 +8,14 @@ import numpy as np
 
 from cornerturn.costs import Lanes
 from cornerturn.elements import POISON, filled
-from cornerturn.model import arithmetic, atomics, loadstore, synchronise, work
+from cornerturn.errors import ModelError
+from cornerturn.model import arithmetic, atomics, carries, loadstore, synchronise, work
 from cornerturn.model.events import Fence
 from cornerturn.model.faults import Fault, Kind
 from cornerturn.model.flow import SYNCHRONISING, BasicBlock, basic_blocks, inline_calls
 from cornerturn.model.frames import split_frame
 from cornerturn.model.loadstore import Action
-from cornerturn.model.threads import SPECIAL_REGISTERS, Threads
+from cornerturn.model.threads import RESERVED_SHARED, SPECIAL_REGISTERS, Threads
 from cornerturn.model.values import TYPES, unsigned
 from cornerturn.source.code import Code
 from cornerturn.source.compiler import Target
@@ -56,7 +57,8 @@ def load(code: Code, target: Target) -> Program:
         functions = {symbol: split_frame(each, frames) for symbol, each in functions.items()}
     function = inline_calls(functions[binary.symbol], functions)
     blocks = basic_blocks(function.body)
-    steps = {block: [_decode(each) for each in block.body] for block in blocks}
+    decode = _decode if target.optimised else _decode_or_defer
+    steps = {block: [decode(each) for each in block.body] for block in blocks}
     for block in blocks:
         if block.ending and block.ending.op in SYNCHRONISING:
             synchronise.validate(block.ending)
@@ -64,9 +66,10 @@ def load(code: Code, target: Target) -> Program:
     variables = {each.name: each for each in module_variables + function.variables}
     known = {"_", *function.register_bits, *variables, *(p.name for p in function.parameters)}
     known |= {name.partition(".")[0] for name in SPECIAL_REGISTERS}
+    known |= set() if target.optimised else RESERVED_SHARED
     used = set()
     for instruction in (each for block in blocks for each in (*block.body, block.ending)):
-        if instruction and instruction.op != "bra":
+        if instruction and instruction.op not in ("bra", "call"):
             names = set(NAME.findall(" ".join(sum(instruction.operands, ()))))
             if unknown := names - known:
                 raise instruction.refusal(f"`{min(unknown)}`")
@@ -74,8 +77,30 @@ def load(code: Code, target: Target) -> Program:
     return Program(function, [v for v in variables.values() if v.name in used], blocks, steps)
 
 
+def _decode_or_defer(instruction: Instruction) -> Step:
+    """Unoptimised code is full of paths that are never taken, so it is refused only if it runs."""
+    try:
+        return _decode(instruction)
+    except ModelError:
+        return Step(
+            instruction,
+            lambda threads, mask: _decode(instruction).action(threads, mask),
+            work.ARITHMETIC,
+        )
+
+
 def _decode(instruction: Instruction) -> Step:
     op = instruction.op
+    if op == "call":
+        name = instruction.operands[0][0]
+        what = (
+            "calls through a pointer"
+            if name[0] == "%"
+            else f"this call to `{name}`, which is recursive or external"
+        )
+        raise instruction.refusal(what)
+    if op in ("addc", "subc", "madc") or "cc" in instruction.mods:
+        return Step(instruction, carries.decode(instruction), work.MEMORY)
     if op in ("ld", "ldu", "st"):
         return Step(instruction, loadstore.decode(instruction), work.MEMORY)
     if op in ("atom", "red"):

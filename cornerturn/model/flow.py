@@ -44,15 +44,20 @@ def inline_calls(kernel: Function, functions: dict[str, Function]) -> Function:
             if call.op != "call":
                 yield call
                 continue
-            *results, (name,), arguments = (*call.operands, ())[: max(2, len(call.operands))]
+            results, name, arguments = _call_parts(call)
             if name == "vprintf":  # the model prints nothing
+                for result in results:
+                    yield replace(
+                        call, op="st", mods=("param", "b32"), operands=((f"[{result}]",), ("0",))
+                    )
                 continue
             if name == "__assertfail":
                 yield replace(call, op="trap", mods=(), operands=())
                 continue
             if name not in functions or name in callers:
-                raise call.refusal(f"this call to `{name}` (recursive, indirect or external)")
-            actuals = [*itertools.chain(*results), *arguments]
+                yield replace(call, operands=((name,),))  # for the decoder to refuse
+                continue
+            actuals = [*results, *arguments]
             yield from expand(paste(functions[name], call, actuals), (*callers, name))
 
     def paste(callee: Function, call: Instruction, actuals: list[str]) -> list[Instruction]:
@@ -71,6 +76,13 @@ def inline_calls(kernel: Function, functions: dict[str, Function]) -> Function:
 
     whole.body = list(expand(kernel.body, ()))
     return whole
+
+
+def _call_parts(call: Instruction) -> tuple[tuple[str, ...], str, tuple[str, ...]]:
+    """The results, the function and the arguments. Only the function is always there."""
+    groups = [*call.operands, ()]
+    results = groups.pop(0) if "returns" in call.mods else ()
+    return results, groups[0][0], groups[1]
 
 
 def basic_blocks(body: list[Instruction]) -> list[BasicBlock]:

@@ -16,15 +16,15 @@ def split_frame(function: Function, frames: dict[str, list[Local]]) -> Function:
     frame = next((each.name for each in function.variables if each.name in frames), None)
     if frame is None:
         return function
-    by_size = sorted(frames[frame], key=lambda local: -local.size)
+    by_size = sorted(frames[frame], key=lambda local: -local.type.size)
     used: dict[str, Variable] = {}
 
     def moved(offset: str) -> tuple[str, int] | None:
         at = int(offset) if offset.isdigit() else -1
         for local in by_size:
-            if local.offset <= at < local.offset + local.size:
+            if local.offset <= at < local.offset + local.type.size:
                 name = f"{frame}_{local.offset}"
-                used[name] = Variable(name, "local", local.size, 16, "b8", label=local.name)
+                used[name] = Variable(name, "local", local.type.size, 16, "b8", label=local.name)
                 return name, at - local.offset
         return None
 

@@ -64,6 +64,7 @@ class Log:
     undefined: dict[Site, Fault] = field(default_factory=dict)
     skipped: dict[Site, str] = field(default_factory=dict)  # a barrier, and who exited before it
     repeated: set[int] = field(default_factory=set)  # the loops that went round twice
+    finished: bool = True  # not if the model gave up, after finding a fault
     size: int = 0  # bytes
 
     def add(self, event: Access | Shuffle | WarpSync | Fence) -> None:
@@ -93,7 +94,8 @@ class Log:
 
     def extent(self, array: str) -> Extent:
         """Where one of the call's arrays lies."""
-        return next(each for each in self.arrays if (each.name, each.space) == (array, "global"))
+        named = (each for each in self.arrays if each.name == array)
+        return next(each for each in named if each.space in ("global", "const"))
 
     def accesses_to(self, array: Extent, *ops: str) -> list[Access]:
         return [each for each in self.as_written if each.op in ops and array in each.arrays]

@@ -72,7 +72,13 @@ def run(
             some = blocks[start : start + batch]
             budget.spend(len(some) * own_bytes * _FILL_PRICE, Site(call.kernel.code.lines[0]))
             threads = Threads(some, function.register_bits, memory, log, budget)
-            _Scheduler(program, threads, watcher).run()
+            try:
+                _Scheduler(program, threads, watcher).run()
+            except ModelLimit:
+                if not log.faults:
+                    raise
+                log.finished = False  # a loop that has run off its array, most likely
+                break
     return log
 
 

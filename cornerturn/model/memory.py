@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from cornerturn.costs import Lanes
-from cornerturn.errors import LaunchError, ModelError, ModelLimit
+from cornerturn.errors import CompileError, LaunchError, ModelError, ModelLimit
 from cornerturn.model.events import Extent
 from cornerturn.model.values import TYPES, immediate
 from cornerturn.source.kernel import Call
-from cornerturn.source.ptx import Variable
+from cornerturn.source.ptx import Variable, source_name
 
 MAX_DEVICE_BYTES = 256 << 20  # in a source's own __device__ arrays
 _WINDOW = 1 << 44
@@ -97,7 +97,11 @@ class Memory:
                 f"The __device__ arrays take {size:,} bytes, and the CPU model's limit is "
                 f"{MAX_DEVICE_BYTES >> 20} MiB. Pass a smaller array as an argument."
             )
-        addresses = {n: self._place(n, array, skews.get(n, 0)) for n, array in call.arrays.items()}
+        spaces = {name: variable.space for name, variable in call.symbols.items()}
+        addresses = {
+            n: self._place(n, array, spaces.get(n, "global"), skews.get(n, 0))
+            for n, array in call.arrays.items()
+        }
         values = call.packed(addresses)
         if [len(value) for value in values] != [parameter.size for parameter in parameters]:
             raise LaunchError(
@@ -109,10 +113,12 @@ class Memory:
             region.allocate(1, 0)[:] = np.frombuffer(value, np.uint8)
             self.symbols[parameter.name] = region.base
         for variable in variables:
-            if variable.size:
+            if variable.space in ("global", "const") and source_name(variable.name) in call.symbols:
+                self.symbols[variable.name] = addresses[source_name(variable.name)]
+            elif variable.size:
                 self._declare(variable)
         if unsized := [variable.name for variable in variables if not variable.size]:
-            region = self._add(_source_name(unsized[0]), "shared", dynamic_shared, _WIDEST)
+            region = self._add(source_name(unsized[0]), "shared", dynamic_shared, _WIDEST)
             self.symbols |= dict.fromkeys(unsized, region.base)
         self.regions.sort(key=lambda region: region.base)
         bases = np.array([region.base for region in self.regions], np.int64)
@@ -130,8 +136,8 @@ class Memory:
         self.regions.append(Region(Extent(name, space, start, size, itemsize), window))
         return self.regions[-1]
 
-    def _place(self, name: str, array: Lanes | Phantom, skew: int) -> int:
-        region = self._add(name, "global", array.nbytes, _ALLOCATION, skew, array.itemsize)
+    def _place(self, name: str, array: Lanes | Phantom, space: str, skew: int) -> int:
+        region = self._add(name, space, array.nbytes, _ALLOCATION, skew, array.itemsize)
         if isinstance(array, Phantom):
             region.contents = array.contents
         else:
@@ -142,9 +148,15 @@ class Memory:
     def _declare(self, variable: Variable) -> None:
         # A `.param` inside a kernel is an argument to a call, and each thread has its own.
         space = "local" if variable.space == "param" else variable.space
+        if space == "const" and not variable.initial:
+            name = source_name(variable.name)
+            raise CompileError(
+                f"The kernel reads the __constant__ `{name}`, which has no value. Give it one "
+                f"in the source, or in the call: kernel.call(..., symbols={{'{name}': array}})."
+            )
         align = _ALLOCATION if space == "global" else variable.align
         region = self._add(
-            variable.label or _source_name(variable.name), space, variable.size, align
+            variable.label or source_name(variable.name), space, variable.size, align
         )
         self.symbols[variable.name] = region.base
         if space in ("global", "const"):
@@ -171,14 +183,3 @@ class Memory:
     def is_near(region: Region, address: int) -> bool:
         reach = _SHARED_WINDOW if region.extent.space == "shared" else _WINDOW
         return abs(address - region.base) < reach // 2
-
-
-def _source_name(symbol: str) -> str:
-    """The name in the source of a mangled variable such as `_ZZ6paddedPKfPfiiE4tile`."""
-    if symbol.startswith("__local_depot"):
-        return "local memory"
-    ending = r"(?=(\d+)(\w+?)(?:E|_\d)?(?:\$\w+)*$)" if symbol.startswith("_Z") else "$^"
-    for digits in reversed(list(re.finditer(ending, symbol))):
-        if int(digits[1]) == len(digits[2]):
-            return digits[2]
-    return symbol

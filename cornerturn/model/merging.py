@@ -21,6 +21,7 @@ from cornerturn.source.machine_code import Move
 _FROM_PTX = "counted from the PTX"
 _LOST = f"{_FROM_PTX}: the machine code has no such access, so the hardware may count less"
 _RESHAPED = f"{_FROM_PTX}: the machine code uses other widths, so the hardware's count may differ"
+_CONTENDS = "as the model ran it: how often a swap is retried depends on the order of the threads"
 _RETRIES = "at least: the machine code is a loop that loads, and tries again if lanes collide"
 
 
@@ -36,7 +37,7 @@ def as_machine_code_runs(accesses: list[Access], code: Code, target: Target) -> 
     found: dict[int, Access] = {}
     hosts: dict[tuple[object, ...], list[int]] = defaultdict(list)
     guests: dict[int, list[int]] = defaultdict(list)
-    orphans, widths = [], {}
+    orphans, widths, runs = [], {}, Counter(access.instruction for access in accesses)
     for time, access in enumerate(accesses):
         own = [m for m in moves.get(access.instruction.ptx_line, []) if m.op == access.op]
         sizes = {move.width for move in own}
@@ -45,7 +46,7 @@ def as_machine_code_runs(accesses: list[Access], code: Code, target: Target) -> 
         elif not own:
             orphans.append(time)
         elif access.op == "atomic":
-            found[time] = _atomic(access, own[0])
+            found[time] = _atomic(access, own[0], runs[access.instruction])
         elif len(sizes) > 1 or min(sizes) < access.width:
             found[time] = replace(access, note=_RESHAPED)
         else:
@@ -130,7 +131,9 @@ def _widened(host: Access, width: int, guests: list[Access]) -> Access:
     return replace(host, width=width, addresses=addresses, values=values)
 
 
-def _atomic(access: Access, move: Move) -> Access:
+def _atomic(access: Access, move: Move, runs: int) -> Access:
+    if "cas" in access.instruction.mods and runs > 1:
+        return replace(access, note=_CONTENDS)
     if move.retries:
         return replace(access, retries=True, note=_RETRIES)
     return replace(access, pooled=move.counts or move.combined)

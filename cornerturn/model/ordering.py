@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from cornerturn.costs import WARP, Lanes
+from cornerturn.model.decode import load
 from cornerturn.model.events import Order
 from cornerturn.model.log import Log
 from cornerturn.model.touches import Touches
@@ -31,7 +32,7 @@ class Ordering:
         in_a_warp = ~ordered & (thread[0] // WARP == thread[1] // WARP) & (time[0] < time[1])
         if in_a_warp.any() and self.log.warp_syncs:
             ordered[in_a_warp] = self._synced(time[:, in_a_warp], thread[:, in_a_warp])
-        if not same_block.all() and self._releases:
+        if not same_block.all() and self._signals:
             ordered[~same_block] = self._handed_over(time[:, ~same_block], block[:, ~same_block])
         return ordered
 
@@ -81,15 +82,26 @@ class Ordering:
             if {"release", "acq_rel"} & set(self.log.as_written[time].instruction.mods)
         ]
 
+    @cached_property
+    def _read(self) -> set[str]:
+        """The registers whose values are used."""
+        body = load(self.log.call.kernel.code, self.log.target).function.body
+        return {name for each in body for group in each.operands[1:] for name in group}
+
     def _handed_over(self, time: Lanes, block: Lanes) -> Lanes:
-        """The first block fenced and then made an atomic, and the second made one after that."""
-        fenced, sent, received = (np.full(len(time[0]), end) for end in (_NEVER, _NEVER, -1))
+        """The first block fenced and then made an atomic, and the second read one after that.
+
+        An atomic itself needs no fence.
+        """
+        fenced, received = np.full(len(time[0]), _NEVER), np.full(len(time[0]), -1)
+        sent = np.where(np.isin(time[0], [at for at, _ in self._signals]), time[0], fenced)
         for at, blocks in self._releases:
             fenced = np.where(
                 np.isin(block[0], blocks) & (time[0] < at), fenced.clip(max=at), fenced
             )
         for at, blocks in self._signals:
             sent = np.where(np.isin(block[0], blocks) & (fenced <= at), sent.clip(max=at), sent)
-            if self.log.as_written[at].op != "store":
+            instruction = self.log.as_written[at].instruction
+            if instruction.op in ("ld", "atom") and instruction.operands[0][0] in self._read:
                 received = np.where(np.isin(block[1], blocks) & (at < time[1]), at, received)
         return np.asarray((sent < received) | ((sent == received) & (block[0] < block[1])))

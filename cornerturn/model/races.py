@@ -116,13 +116,14 @@ def _search(
 ) -> None:
     log, array, earlier = ordering.log, writes.array, set(faults)
     is_store = np.array([access.op == "store" for access in log.as_written])
+    is_atomic = np.array([access.order is Order.ATOMIC for access in log.as_written])
 
     def could_race(access: Access) -> bool:
         if array.space == "shared" and not np.isin(access.barriers, writes.phases).any():
             return False
         if atomic:  # a volatile word in global memory is a flag
             is_flag = (access.order, array.space) == (Order.VOLATILE, "global")
-            return access.order is not Order.ATOMIC and not is_flag
+            return (access.order is not Order.ATOMIC and not is_flag) or _is_block_wide(access)
         return access.op == "load" or (_is_write(access, False) and writes.any_twice)
 
     for batch in _batches(log, [t for t in times if could_race(log.as_written[t])], writes.width):
@@ -131,12 +132,16 @@ def _search(
         if not (fresh := [t for t in batch if (array, *_line(log, t)) not in known]):
             continue
         t = Touches(log, array, fresh, writes.width)
+        checked = _checked_by_swap(log, t, writes) if atomic else np.zeros(0, bool)
         for rows, others in writes.rivals(t):
             clash = (t.cell[rows] == writes.cell[others]) & (
                 t.thread[rows] != writes.thread[others]
             )
             if not atomic:
                 clash &= ~is_store[t.time[rows]] | (t.value[rows] != writes.value[others])
+            else:
+                clash &= ~is_atomic[t.time[rows]] | (t.block[rows] != writes.block[others])
+                clash &= ~checked[rows]
             rows, others = rows[clash], others[clash]
             racing = ~ordering.holds(t, rows, writes, others)
             rows, others = rows[racing], others[racing]
@@ -148,6 +153,24 @@ def _search(
                     faults[lines] = _describe(log, array, (t, rows[at]), (writes, others[at]))
         if stale := _stale_read(log, t, writes):
             faults.setdefault(frozenset([stale.site]), stale)
+
+
+def _is_block_wide(access: Access) -> bool:
+    """Such as `atomicAdd_block`, which is atomic only against its own block."""
+    return access.space == "global" and "cta" in access.instruction.mods
+
+
+def _checked_by_swap(log: Log, t: Touches, writes: _Writes) -> Lanes:
+    """The loads that only guess a cell's value, for the same thread's compare-and-swap to test."""
+    is_swap = np.array(["cas" in access.instruction.mods for access in log.as_written])[writes.time]
+    if not is_swap.any():
+        return np.zeros(len(t), bool)
+    threads = log.call.launch.blocks * log.geometry.warps_per_block * WARP
+    swaps = (writes.cell * threads + writes.thread)[is_swap][::-1]
+    keys, last = np.unique(swaps, return_index=True)
+    at = np.searchsorted(keys, own := t.cell * threads + t.thread).clip(max=len(keys) - 1)
+    is_load = np.array([access.op == "load" for access in log.as_written])[t.time]
+    return np.asarray(is_load & (keys[at] == own) & (t.time < writes.time[is_swap][::-1][last[at]]))
 
 
 def _line(log: Log, time: int) -> tuple[object, ...]:
@@ -200,7 +223,9 @@ def _describe(log: Log, array: Extent, *pair: tuple[Touches, int]) -> Fault:
         reason += "lanes need not move in step"
     for barrier, thread in log.skipped.items():
         cure = f"Every thread must reach the barrier on {barrier}, and {thread} does not."
-    if "atomic" in (one.op, two.op):
+    if one.order is two.order is Order.ATOMIC:
+        cure = "An atomic whose name ends in _block is atomic only within its block."
+    elif "atomic" in (one.op, two.op):
         cure = f"An atomic orders nothing. {cure}"
     collides = one.op == two.op == "store" and (one.site == two.site or array.space == "global")
     if collides:

@@ -18,6 +18,7 @@ from cornerturn.source.ptx import Instruction
 Arrivals = list[tuple[Instruction, Lanes]]
 U32, PRED = TYPES["u32"], TYPES["pred"]
 _REACH_THE_SHUFFLE = "Every lane in the mask must get here: guard only the loads and stores."
+_NAMED = "named, counted or cluster barriers"
 _LANE = np.arange(WARP, dtype=U32)
 _REDUCE: dict[str, np.ufunc] = {"add": np.add, "min": np.minimum, "max": np.maximum}
 _REDUCE |= {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}
@@ -31,8 +32,9 @@ def validate(instruction: Instruction) -> None:
     mods = set(instruction.mods) - {"sync", "aligned", "cta"} - set(TYPES)
     if is_barrier(instruction):
         names = instruction.operands[1:-1] if "red" in mods else instruction.operands
-        if names != (("0",),) or "arrive" in mods or "cluster" in mods:
-            raise instruction.refusal("named, counted or cluster barriers")
+        is_named = len(names) != 1 or (names[0][0].isdigit() and names[0][0] != "0")
+        if is_named or mods & {"arrive", "cluster"}:
+            raise instruction.refusal(_NAMED)
     elif "sync" not in instruction.mods or (instruction.op == "redux" and mods - set(_REDUCE)):
         raise instruction.refusal()
 
@@ -80,6 +82,9 @@ def pass_barrier(threads: Threads, arrivals: Arrivals) -> None:
         gone = threads.launched & ~threads.alive & present[index].any(-1, keepdims=True)
         if gone.any() and instruction.site not in threads.log.skipped:
             threads.log.skipped[instruction.site] = threads.describe(threads.by_warp(gone).argmax())
+        name = instruction.operands[1 if "red" in instruction.mods else 0][0]
+        if name != "0" and (mask & (threads.read(name, U32) != 0)).any():
+            raise instruction.refusal(_NAMED)
         if "red" in instruction.mods:
             votes = (
                 _offered(threads, arrivals, "pred", -1).reshape(threads.shape).sum(-1, dtype=U32)

@@ -17,6 +17,9 @@ SPECIAL_REGISTERS = {
     *(f"%lanemask_{relation}" for relation in ("eq", "lt", "le", "gt", "ge")),
     *("%laneid", "%warpid", "WARP_SZ", "%dynamic_smem_size"),
 }
+# Unoptimised cooperative groups take these addresses even where they will not use them.
+RESERVED_SHARED = {"%reserved_smem_offset_0", "%reserved_smem_offset_1"}
+CARRY = "%carry flag"
 
 
 class Threads:
@@ -50,7 +53,8 @@ class Threads:
             for axis, side in zip("xyz", sides):
                 known[f"%{name}.{axis}"], known[f"%n{name}.{axis}"] = index % side, side
                 index = index // side
-        self._bits = register_bits
+        known |= dict.fromkeys(RESERVED_SHARED, 0)
+        self._bits = register_bits | {CARRY: 1}
         self._registers = {name: np.atleast_2d(v).astype(np.uint32) for name, v in known.items()}
         self._registers |= {n: np.full((1, 1), a, np.uint64) for n, a in memory.symbols.items()}
 

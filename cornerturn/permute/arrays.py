@@ -91,7 +91,7 @@ def writable(out: Any) -> Any:
     """A CuPy view of `out`, if its library says that it may be written to."""
     view = from_dlpack(out, "out")
     try:
-        capsule = out.__dlpack__(stream=-1, max_version=(1, 0))
+        capsule = out.__dlpack__(max_version=(1, 0))
         flags = _capsule_pointer(capsule, b"dltensor_versioned") + _FLAGS_AT
         is_writable = not ctypes.c_uint64.from_address(flags).value & _NOT_OURS_TO_WRITE
     except (TypeError, ValueError):  # DLPack before 1.0 does not say

@@ -5,6 +5,7 @@ import struct
 from collections.abc import Sequence
 
 from cornerturn.permute.layout import Axis, count
+from cornerturn.source import cache
 from cornerturn.source.arguments import Argument, Pointer
 from cornerturn.source.book import library_kernel
 from cornerturn.source.constants import values
@@ -30,7 +31,8 @@ def call(kernel: str, template: str, blocks: int, threads: int, shared: int, pla
 def constants() -> dict[str, int]:
     """The numbers that are stated only in the kernels, from the compiler, in one question."""
     unit = gather('#include "permute/slide.cu"\n#include "permute/tiles.cu"')
-    return {name: int(value) for name, value in values(unit, _CONSTANTS, bounded=False).items()}
+    found = cache.kept((unit, _CONSTANTS), lambda: values(unit, _CONSTANTS, bounded=False))
+    return {name: int(value) for name, value in found.items()}
 
 
 def index_type(count: int) -> str:

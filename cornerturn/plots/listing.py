@@ -79,7 +79,7 @@ def _essences(kernel: Kernel) -> list[str]:
     """For each line, what a difference should notice in it."""
     parsed, found = Syntax(kernel.source.rstrip()), []
     stated = {line for key in ("launch", "needs") for line, _ in parsed.remarks(key)}
-    lines = zip(kernel.source.split("\n"), parsed.without_comments.split("\n"))
+    lines = zip(kernel.source.split("\n"), parsed.without_comments.decode().split("\n"))
     for number, (line, code) in enumerate(lines, 1):
         nameless = "".join(code.replace(f" {kernel.name}(", " (").split())
         found.append(line.strip() if number in stated else nameless)

@@ -60,6 +60,8 @@ def counts(found: CountsTable) -> Html:
     verdict = "Every count agrees"
     if any(each.hardware and not each.agree for each in found):
         verdict = "Not every count agrees"
+        if found.origin.date:
+            verdict += ", as can happen if the recording's NVRTC made other machine code than yours"
     elif not all(each.hardware for each in found):
         verdict = "Code that is new or edited has no recorded counts"
     doubts = dict.fromkeys(text for each in found for text in (*each.doubts, each.second_opinion))

@@ -70,15 +70,26 @@ class Answers:
             right = (actual == stored) | ((actual != actual) & (expected != expected))
             if self.rtol or self.atol:
                 wanted = expected.astype(np.complex128 if np.iscomplexobj(expected) else np.float64)
-                right |= np.abs(actual - wanted) <= self._allowance(np.abs(wanted))
+                right |= np.abs(actual - wanted) <= self._allowance(wanted)
         return np.asarray(~right)
 
-    def _allowance(self, sizes: NDArray[Any]) -> NDArray[Any]:
-        """A sum that cancels is small, and its error is not. So by default none counts as tiny."""
-        finite = np.isfinite(sizes)
-        if self.atol is None and finite.any():
-            sizes = np.maximum(sizes, np.median(sizes[finite]))
-        return np.where(finite, (self.atol or 0) + self.rtol * sizes, 0)
+    def _allowance(self, wanted: NDArray[Any]) -> NDArray[Any]:
+        sizes = scales(wanted) if self.atol is None else np.abs(wanted)
+        return np.where(np.isfinite(sizes), (self.atol or 0) + self.rtol * sizes, 0)
+
+
+def scales(values: NDArray[Any]) -> NDArray[Any]:
+    """What each value's error is measured against.
+
+    A sum that cancels is small, and its error is not, so none counts as less than the median. If
+    the median is far above the rest, as that of a mask is, the smallest values set the floor.
+    """
+    sizes = np.abs(values)
+    if not len(usual := sizes[np.isfinite(sizes) & (sizes > 0)].astype(float)):
+        return np.asarray(sizes)
+    return np.asarray(
+        np.maximum(sizes, min(np.median(usual), 1000 * np.quantile(usual, 0.001, method="lower")))
+    )
 
 
 def _pointer(call: Call, key: int | str) -> Pointer:
@@ -94,9 +105,10 @@ def _pointer(call: Call, key: int | str) -> Pointer:
             for index, argument in enumerate(call.arguments)
             for _, pointer in argument.pointers
         )
+        listed = "; ".join([*choices, *map(repr, call.symbols)])
         raise LaunchError(
             f"`expected` has the key {key!r}, which does not name one array of "
-            f"{call.kernel.label}. The arrays are: {'; '.join(choices)}."
+            f"{call.kernel.label}. The arrays are: {listed}."
         )
     return found[0]
 

@@ -146,13 +146,7 @@ class _Packer:
             advice = " Bring it to the host first, as with `.get()` or `.cpu().numpy()`." * on_gpu
             raise LaunchError(f"`{label}` needs a NumPy array; got {_described(array)}.{advice}")
         require_contiguous(array.flags.c_contiguous, "np", f"`{label}`")
-        if array.dtype.hasobject or not array.dtype.isnative:
-            raise LaunchError(f"`{label}` holds {array.dtype}, which a GPU cannot read.")
-        if target and not _holds(array.dtype, target):
-            plain = {leaf.dtype for _, leaf in target.leaves()}
-            dtype = plain.pop() if len(plain) == 1 else None
-            advice = f"Convert it with `.astype('{dtype}')`." if dtype else _layout(target)
-            raise LaunchError(f"`{label}` holds {array.dtype}, not {target.name}. {advice}")
+        require_elements(label, array, target)
         owner = next((each for each in self.owners if _within(array, each)), array)
         name = next((name for name, each in self.arrays.items() if each is owner), label)
         self.arrays[name] = owner
@@ -180,6 +174,16 @@ class _Packer:
             given[name] = member.given
         as_given = given if isinstance(value, Mapping) else tuple(given.values())
         return Argument(bytes(data), tuple(pointers), as_given)
+
+
+def require_elements(label: str, array: NDArray[Any], target: CType | None) -> None:
+    if array.dtype.hasobject or not array.dtype.isnative:
+        raise LaunchError(f"`{label}` holds {array.dtype}, which a GPU cannot read.")
+    if target and not _holds(array.dtype, target):
+        plain = {leaf.dtype for _, leaf in target.leaves()}
+        dtype = plain.pop() if len(plain) == 1 else None
+        advice = f"Convert it with `.astype('{dtype}')`." if dtype else _layout(target)
+        raise LaunchError(f"`{label}` holds {array.dtype}, not {target.name}. {advice}")
 
 
 def require_contiguous(contiguous: bool, library: str, name: str = "The array") -> None:

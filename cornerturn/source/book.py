@@ -6,7 +6,6 @@ import functools
 from cornerturn.errors import CompileError
 from cornerturn.files import KERNELS, read_source
 from cornerturn.source.code import CudaCode
-from cornerturn.source.entries import bare_name
 from cornerturn.source.kernel import Kernel
 from cornerturn.source.unit import Unit, gather
 
@@ -28,8 +27,7 @@ def book_kernels() -> list[str]:
 def library_kernel(file: str, entry: str) -> Kernel:
     """One of the library's. It compiles in this process, which spares a first call the wait."""
     source, unit = _library_source(file)
-    definition = next(each for each in unit.files[0].kernels if each.name == bare_name(entry))
-    return Kernel.of_code(source, CudaCode(unit, entry, definition, bounded=False))
+    return Kernel.of_code(source, CudaCode(unit, entry, bounded=False))
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 """A kernel's code, in CUDA C++ or in PTX, and what the compiler says of it."""
 
 import dataclasses
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,8 +32,15 @@ class CudaCode:
 
     unit: Unit
     entry: str
-    definition: Definition | None = dataclasses.field(default=None, compare=False)
+    chosen: Definition | None = dataclasses.field(default=None, compare=False)
     bounded: bool = True
+
+    @cached_property
+    def definition(self) -> Definition | None:
+        """As the parser sees it. A kernel that a macro makes has none."""
+        written = (each for parsed in self.unit.files for each in parsed.kernels)
+        named = (each for each in written if each.name == self.entry.partition("<")[0])
+        return self.chosen or next(named, None)
 
     @property
     def essence(self) -> str:
@@ -97,8 +105,15 @@ class CudaCode:
             return definition.lines
         return range(1 if self.definition else self._signature.line, self.unit.text.count("\n") + 2)
 
+    def remarks(self, key: str) -> list[tuple[int, str]]:
+        """The line and the text of each comment `// key: text` that no `#if` rules out."""
+        found = self.unit.files[0].remarks(key)
+        if len(found) < 2 or self.unit.files[0].is_plain:
+            return found
+        return list(itertools.compress(found, constants.are_live(self.unit, [n for n, _ in found])))
+
     def expanded(self, texts: Sequence[str]) -> list[str]:
-        return constants.expanded(self.unit, texts)
+        return constants.expanded(self.unit, texts, self._own_definition)
 
     def values(self, terms: Sequence[str], element: str = "") -> dict[str, int | float]:
         kernel = self._own_definition
@@ -165,6 +180,9 @@ class PtxCode:
     def lines(self) -> range:
         function = ptx.parse(self.text).functions[self.entry]
         return range(function.line, max([0, *(each.ptx_line for each in function.body)]) + 2)
+
+    def remarks(self, key: str) -> list[tuple[int, str]]:
+        return []
 
     def expanded(self, texts: Sequence[str]) -> list[str]:
         return list(texts)

@@ -36,10 +36,12 @@ def compile_unit(unit: Unit, entry: str, target: Target, bounded: bool = True) -
     """Compile for the kernel named `entry`. A file with host code is cut down to what that needs.
 
     `bounded` holds the compiler to limits of time and memory, at the cost of starting a process.
+    The library's own kernels do without.
     """
     folders = nvrtc.toolkit_includes()
     options = ["-std=c++17", *target.options]
     options += [f"-I{folder}" for folder in folders]
+    options += ["--minimal"] * (not bounded and nvrtc.version() >= (12, 4))  # it starts sooner
 
     def build(unit: Unit, *extra: str) -> Binary:
         job = unit.text, entry, standard_headers.HEADERS | dict(unit.headers), [*options, *extra]
@@ -63,9 +65,9 @@ def compile_unit(unit: Unit, entry: str, target: Target, bounded: bool = True) -
             made = build(needed, f"--pre-include={standard_headers.PRELUDE}")
         except CompileError as error:
             if missing:
-                raise type(error)(f"{error}\nNot found: {', '.join(missing)}.") from None
+                raise type(error)(f"{error}\nNot available: {', '.join(missing)}.") from None
             raise
-        return replace(made, missing=tuple(missing))
+        return replace(made, missing=tuple(name[1:-1] for name in missing if name[0] == '"'))
 
     toolkit = nvrtc.version(), [Path(folder).stat().st_mtime_ns for folder in folders]
     return cache.kept((unit, entry, options, toolkit, standard_headers.HEADERS), make)

@@ -17,19 +17,34 @@ _PROBE = f"{OURS}probe"
 _FRACTION = 1 << 40
 
 
-def expanded(unit: Unit, texts: Sequence[str]) -> list[str]:
-    """Each text as the preprocessor leaves it."""
+def expanded(unit: Unit, texts: Sequence[str], kernel: Definition | None = None) -> list[str]:
+    """Each text as the preprocessor leaves it: just after the kernel, then at the file's end."""
     macros = {text_of(field(each, "name")) for parsed in unit.files for each in parsed.macros}
-    if not any(mentioned(text) & macros for text in texts):
-        return list(texts)
-    ending = f"#define {OURS}quote(...) #__VA_ARGS__\n"
-    ending += f"#define {OURS}text(...) {OURS}quote(__VA_ARGS__)\n"
+    for at in [*([kernel.node.end_byte] if kernel else []), len(unit.files[0].code)]:
+        if any(mentioned(text) & macros for text in texts):
+            texts = _quoted(unit, texts, at)
+    return list(texts)
+
+
+def are_live(unit: Unit, lines: Sequence[int]) -> list[bool]:
+    """For each line that holds only a comment: does every `#if` around it let it through?"""
+    rows = unit.text.split("\n")
+    for line in lines:
+        rows[line - 1] = f"#define {OURS}line{line} live"
+    marked = Unit("\n".join(rows), unit.headers)
+    found = _quoted(marked, [f"{OURS}line{line}" for line in lines], len(marked.files[0].code))
+    return [text == "live" for text in found]
+
+
+def _quoted(unit: Unit, texts: Sequence[str], at: int) -> list[str]:
+    added = f"\n#define {OURS}quote(...) #__VA_ARGS__\n"
+    added += f"#define {OURS}text(...) {OURS}quote(__VA_ARGS__)\n"
     for index, text in enumerate(texts):
-        ending += f"__device__ char {OURS}{index}[] = {OURS}text({text});\n"
-    module = ptx.parse(compile_unit(unit.with_edits([], ending), "", AS_WRITTEN).ptx)
-    found = {each.name: each.initial for each in module.variables}
-    letters = (map(int, found[f"{OURS}{index}"]) for index in range(len(texts)))
-    return [bytes(each).rstrip(b"\0").decode(errors="replace") for each in letters]
+        added += f"__device__ char {OURS}{index}_[] = {OURS}text({text});\n"
+    asked = unit.with_edits([(at, at, added.encode())])
+    found = ptx.parse(compile_unit(asked, "", AS_WRITTEN).ptx).variables
+    named = (next(v for v in found if f"{OURS}{index}_" in v.name) for index in range(len(texts)))
+    return [bytes(map(int, v.initial)).rstrip(b"\0").decode(errors="replace") for v in named]
 
 
 def values(
@@ -67,7 +82,9 @@ def _ask(
     bounded: bool,
 ) -> dict[str, int | float]:
     """An assembly comment is a place where the compiler will write a constant's value."""
-    declared = [each for parsed in unit.files for each in parsed.constants]
+    declared = (
+        [each for parsed in unit.files for each in parsed.constants] if element or kernel else []
+    )
     names = {name for term in terms for name in mentioned(term)}
     own = [c for c in declared if kernel and _in_body(c, kernel)]
     in_reach = {c.name for c in own} | {p.name for p in (kernel.template if kernel else ())}

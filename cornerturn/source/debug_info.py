@@ -21,17 +21,17 @@ class Signature(NamedTuple):
 
 
 class Local(NamedTuple):
-    """A variable in a function's frame of local memory."""
+    """A variable, so far into a function's frame of local memory or from a symbol of its own."""
 
     name: str
     offset: int
-    size: int
+    type: CType
 
 
 @dataclass(frozen=True)
 class DebugInfo:
     functions: dict[str, Signature]  # by symbol
-    frames: dict[str, list[Local]]  # by the frame's name in the PTX
+    frames: dict[str, list[Local]]  # by the name in the PTX of the frame, or the symbol
 
 
 @functools.lru_cache(maxsize=64)
@@ -83,7 +83,7 @@ def _read(ptx: str) -> DebugInfo:
             if place and isinstance(place.value, list) and place.value[:1] == [3]:  # DW_OP_addr
                 address, *offset = expressions.parse_expr(place.value)
                 start = sum(step.args[0] for step in offset if step.args)
-                local = Local(_text(entry, "name"), start, _type_of(entry).size)
+                local = Local(_text(entry, "name"), start, _type_of(entry))
                 info.frames.setdefault(symbols[address.args[0]], []).append(local)
     return info
 

@@ -28,6 +28,7 @@ _ON_DEVICE = {"__global__", "__device__", "__constant__", "__shared__", "__manag
 _CONTAINERS = {"translation_unit", "namespace_definition", "declaration_list"}
 _CONTAINERS |= {"linkage_specification", "preproc_if", "preproc_ifdef", "preproc_else"}
 _CONTAINERS |= {"preproc_elif", "preproc_elifdef"}
+_HOST_TYPES = {"string", "vector", "map", "complex"}
 _TYPES = {"struct_specifier", "class_specifier", "union_specifier", "enum_specifier"}
 _DECLARATIONS = {"function_definition", "declaration", "template_declaration", "type_definition"}
 _DECLARATIONS |= {"alias_declaration", "using_declaration", "namespace_alias_definition", *_TYPES}
@@ -43,7 +44,7 @@ class _Item(NamedTuple):
 
 
 def device_code(unit: Unit, entry: str, exists: Callable[[str], bool]) -> tuple[Unit, list[str]]:
-    """The unit, cut down for `entry`, and the quoted headers that had to be left out."""
+    """The unit, cut down for `entry`, and the `"name"` or `<name>` of each header left out."""
     files = unit.files
     macros: dict[str, set[str]] = {}
     for macro in (each for parsed in files for each in parsed.macros):
@@ -65,8 +66,10 @@ def device_code(unit: Unit, entry: str, exists: Callable[[str], bool]) -> tuple[
             # A host function that the kernel calls stays, for the compiler to say so.
             if node not in kept and names & (wanted if is_device else called - on_device):
                 kept.add(node)
-                wanted |= names_in(node)
-                called |= {text_of(field(e, "function")) for e in walk(node)} - _BUILT_IN
+                hosts = list(_host_methods(node, qualifiers))
+                for part in _without(node, hosts):
+                    wanted |= names_in(part)
+                    called |= {text_of(field(e, "function")) for e in walk(part)} - _BUILT_IN
         if before == (len(wanted), len(kept)):
             break
 
@@ -74,16 +77,38 @@ def device_code(unit: Unit, entry: str, exists: Callable[[str], bool]) -> tuple[
     for parsed, own in zip(files, items):
         edits = [blank(parsed.code, *_span(item.node)) for item in own if item.node not in kept]
         edits += [edit for item in own if item.node in kept for edit in _for_both(item.node)]
+        methods = (
+            m for item in own if item.node in kept for m in _host_methods(item.node, qualifiers)
+        )
+        edits += [blank(parsed.code, method.start_byte, method.end_byte) for method in methods]
         for path in parsed.includes:
             name = text_of(path)[1:-1]
             if path.prev_sibling and name not in dict(unit.headers) and not exists(name):
                 edits.append(blank(parsed.code, path.prev_sibling.start_byte, path.end_byte))
-                missing += [name] * text_of(path).startswith('"')
+                missing.append(text_of(path))
         texts.append(edited(parsed.code, edits).decode())
     return Unit(texts[0], tuple(zip(dict(unit.headers), texts[1:]))), missing
 
 
 _BUILT_IN = {"min", "max", "abs"}  # which programs often define again for the host
+
+
+def _host_methods(node: Node, qualifiers: set[str]) -> Iterator[Node]:
+    """The member functions that have a body, and are not the device's."""
+    for members in (each for each in walk(node) if each.type == "field_declaration_list"):
+        for member in members.named_children:
+            inner = member.named_children[-1] if member.type == "template_declaration" else member
+            if field(inner, "body") and not head_of(inner) & qualifiers:
+                yield member
+
+
+def _without(node: Node, holes: list[Node]) -> Iterator[Node]:
+    """The largest parts of `node` that hold none of `holes`."""
+    if not any(node.start_byte <= hole.start_byte < node.end_byte for hole in holes):
+        yield node
+    elif node not in holes:
+        for child in node.children:
+            yield from _without(child, holes)
 
 
 def _for_both(node: Node) -> Iterator[Edit]:
@@ -136,6 +161,6 @@ def _item(node: Node, qualifiers: set[str]) -> _Item:
         return _Item(node, names, bool(head & qualifiers))
     is_function = any(each.type == "function_declarator" for each in declarators)
     is_host_state = inner.type == "declaration" and not types and not head & qualifiers
-    if is_host_state and (is_function or "const" not in head):
+    if is_host_state and (is_function or "const" not in head or head & _HOST_TYPES):
         return _Item(node, names if is_function else set(), False)
     return _Item(node, names, True)

@@ -17,6 +17,8 @@ from cornerturn.source import entries
 from cornerturn.source.arguments import Argument, Pointer, bind, with_arrays
 from cornerturn.source.code import Code, CudaCode, PtxCode
 from cornerturn.source.launch import Launch, LaunchRule
+from cornerturn.source.ptx import Variable
+from cornerturn.source.symbols import bind_symbols
 from cornerturn.source.syntax import edited, syntax
 from cornerturn.source.unit import gather
 
@@ -92,6 +94,8 @@ class Kernel(Displayed):
         block: int | Sequence[int],
         args: Sequence[Any],
         shared: int = 0,
+        *,
+        symbols: Mapping[str, Any] | None = None,
     ) -> "Call":
         """One launch, for `ct.trace`, `ct.check`, `ct.measure`, `ct.counters` or `ct.run`.
 
@@ -103,6 +107,8 @@ class Kernel(Displayed):
                 A struct takes a dict or a tuple of its fields, arrays included, or a NumPy record.
                 A template's types follow from these.
             shared: Bytes of dynamic shared memory.
+            symbols: By name, a NumPy array for each `__constant__` or `__device__` variable that
+                a host program would set, or read back. `expected` can name these too.
         """
         if not isinstance(args, tuple | list):
             raise LaunchError(
@@ -111,7 +117,9 @@ class Kernel(Displayed):
         launch = Launch.of(grid, block, shared)
         launch.validate()
         kernel = self.instance(self._deduced(args))
-        return Call(kernel, launch, *bind(self.name, kernel.code.parameters, args))
+        arguments, arrays = bind(self.name, kernel.code.parameters, args)
+        variables, contents = bind_symbols(kernel.code, symbols or {}, arrays.keys())
+        return Call(kernel, launch, arguments, arrays | contents, variables)
 
     def _deduced(self, values: Sequence[Any]) -> dict[str, str]:
         """A template's types, from the arguments whose parameters have them. Arrays decide."""
@@ -139,7 +147,7 @@ class Kernel(Displayed):
 
     def remark(self, key: str) -> str:
         """The text of the last `// key: ...` comment above the kernel, or else of the first."""
-        remarks = syntax(self.source).remarks(key) if isinstance(self.code, CudaCode) else []
+        remarks = self.code.remarks(key)
         above = [each for each in remarks if len(remarks) > 1 and each[0] < self.code.lines[0]]
         return (above[-1:] or remarks or [(0, "")])[0][1]
 
@@ -202,6 +210,7 @@ class Call:
     launch: Launch
     arguments: tuple[Argument, ...]
     arrays: Mapping[str, Any] = field(default_factory=dict)  # by name; a plan has none yet
+    symbols: Mapping[str, Variable] = field(default_factory=dict)  # arrays that are variables
 
     @property
     def args(self) -> tuple[Any, ...]:
@@ -210,7 +219,8 @@ class Call:
 
     @property
     def pointers(self) -> list[Pointer]:
-        return [pointer for each in self.arguments for _, pointer in each.pointers]
+        given = [pointer for each in self.arguments for _, pointer in each.pointers]
+        return [*given, *map(Pointer, self.symbols)]
 
     @property
     def largest_array(self) -> Any:

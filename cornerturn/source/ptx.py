@@ -116,6 +116,15 @@ def parse(ptx: str, names: tuple[str, ...] = ()) -> Module:
     return Module(functions, _variables("\n".join(outside)), target[1] if target else "")
 
 
+def source_name(symbol: str) -> str:
+    """The name in the source of a mangled variable such as `_ZZ6paddedPKfPfiiE4tile`."""
+    ending = r"(?=(\d+)(\w+?)(?:E|_\d)?(?:\$\w+)*$)" if symbol.startswith("_Z") else "$^"
+    for digits in reversed(list(re.finditer(ending, symbol))):
+        if int(digits[1]) == len(digits[2]):
+            return digits[2]
+    return "local memory" if symbol.startswith("__local_depot") else symbol
+
+
 def without_comments(ptx: str) -> str:
     """Each line keeps its number."""
     pattern = r'("[^"\n]*")|//[^\n]*|/\*.*?\*/'
@@ -220,6 +229,8 @@ def _instruction(statement: str, site: Site, ptx_line: int) -> Instruction:
     if not match:
         raise ModelError(f"{site}: the CPU model cannot read the PTX `{statement}`.")
     op, *mods = match[2].split(".")
+    if op == "call" and match[3].startswith("("):
+        mods.append("returns")  # which the operands, once out of their brackets, cannot show
     groups = (re.sub(r"[\s{}()]", "", operand) for operand in _OPERAND.findall(match[3]))
     operands = tuple(tuple(filter(None, re.split("[,|]", group))) for group in groups)
     return Instruction(op, tuple(mods), operands, match[1] or "", site, ptx_line)

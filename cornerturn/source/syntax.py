@@ -103,20 +103,39 @@ class Constant(NamedTuple):
 
 
 class Syntax:
-    """One file, parsed. `root` is its tree, without its comments and the trees in `hidden`."""
+    """One file. Each thing is worked out when it is first asked for."""
 
     def __init__(self, text: str) -> None:
         self.code = text.encode(errors="replace")
-        tokens = list(_tokens(parse(self.code), 0))
-        self._comments = [(at, node) for at, node in tokens if node.type == "comment"]
-        self._literals = [(at, node) for at, node in tokens if node.type in _LITERALS]
-        spans = [(at, at + len(node.text or b"")) for at, node in self._comments]
-        code = edited(self.code, (blank(self.code, *span) for span in spans)) + b"\n"
-        self.without_comments = code.decode()
-        words = [(at, text_of(node)) for at, node in tokens if node.type != "comment"]
-        hidden = list(_opaque(code, words))
-        self.root = parse(edited(code, (blank(code, *span) for span in hidden)))
-        self.hidden = [parse(code[start:end] + b";") for start, end in hidden]
+        self._raw = parse(self.code)
+
+    @functools.cached_property
+    def _leaves(self) -> list[tuple[int, Node]]:
+        return list(_tokens(self._raw, 0))
+
+    @functools.cached_property
+    def _comments(self) -> list[tuple[int, Node]]:
+        return [(at, node) for at, node in self._leaves if node.type == "comment"]
+
+    @functools.cached_property
+    def without_comments(self) -> bytes:
+        spans = ((at, at + len(node.text or b"")) for at, node in self._comments)
+        return edited(self.code, (blank(self.code, *span) for span in spans)) + b"\n"
+
+    @functools.cached_property
+    def _hidden_spans(self) -> list[tuple[int, int]]:
+        words = [(at, text_of(node)) for at, node in self._leaves if node.type != "comment"]
+        return list(_opaque(self.without_comments, words))
+
+    @property
+    def hidden(self) -> list[Node]:
+        """The trees of what had to be left out of `root`."""
+        return [parse(self.without_comments[start:end] + b";") for start, end in self._hidden_spans]
+
+    @functools.cached_property
+    def root(self) -> Node:
+        code = self.without_comments
+        return parse(edited(code, (blank(code, *span) for span in self._hidden_spans)))
 
     @functools.cached_property
     def nodes(self) -> list[Node]:
@@ -126,7 +145,7 @@ class Syntax:
     def essence(self) -> str:
         """The code with comments and spacing aside. A directive keeps its words and its line."""
         edits = [(at, at + len(node.text or b""), b" ") for at, node in self._comments]
-        for at, node in self._literals:
+        for at, node in (leaf for leaf in self._leaves if leaf[1].type in _LITERALS):
             literal = node.text or b""
             edits.append((at, at + len(literal), literal.replace(b" ", b"\\x20")))
         pieces = ["\n"]
@@ -145,15 +164,30 @@ class Syntax:
                 found.append((self.code.count(b"\n", 0, at) + 1, text.partition("//")[0].strip()))
         return found
 
+    def _directives(self, word: bytes) -> Iterator[Node]:
+        """The `#word` of each such directive, found without a walk through the whole tree."""
+        for end in itertools.accumulate(len(piece + word) for piece in self.code.split(word)[:-1]):
+            node = self._raw.descendant_for_byte_range(end - 1, end)
+            if node and node.type in ("#include", "preproc_directive") and node.end_byte == end:
+                yield node
+
     @functools.cached_property
     def includes(self) -> list[Node]:
         """The `"name"` or `<name>` of each `#include`."""
-        after = (node.next_sibling for node in self.nodes if node.type == "#include")
+        after = (word.next_named_sibling for word in self._directives(b"include"))
         return [node for node in after if node and text_of(node)[:1] in ('"', "<")]
+
+    @property
+    def renumberings(self) -> list[tuple[int, int]]:
+        """The span of each `#line`."""
+        words = (word for word in self._directives(b"line") if text_of(word)[1:].strip() == "line")
+        return [(word.start_byte, (word.next_sibling or word).end_byte) for word in words]
 
     @functools.cached_property
     def macros(self) -> list[Node]:
-        return [node for node in self.nodes if node.type in _MACROS]
+        return (
+            [node for node in self.nodes if node.type in _MACROS] if b"define" in self.code else []
+        )
 
     @functools.cached_property
     def is_plain(self) -> bool:

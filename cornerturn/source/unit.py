@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cornerturn.files import KERNELS, read_source
-from cornerturn.source.syntax import Edit, Syntax, edited, syntax, text_of
+from cornerturn.source.syntax import Edit, Syntax, blank, edited, syntax, text_of
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,9 @@ def gather(text: str, folder: Path | None = None) -> Unit:
         for node in parsed.includes:
             if path := find(text_of(node)[1:-1], beside):
                 edits.append((node.start_byte, node.end_byte, f'"{add(path)}"'.encode()))
+        edits += [
+            blank(parsed.code, *span) for span in parsed.renumberings
+        ]  # lines stay the file's
         for name in _named_by_macros(parsed):
             if path := find(name, beside):
                 texts.setdefault(name, f'#include "{add(path)}"')

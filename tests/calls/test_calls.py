@@ -192,6 +192,8 @@ def test_syncwarp_orders_only_its_mask_and_chains_of_masks(syncs, apart, is_orde
         ("b[t] = a[t] ? 100 / a[t] : 0;", set()),
         ("int sum; for (int i = 0; i < a[9]; i++) sum += a[i]; b[t] = sum;", {"uninitialised"}),
         ("int v[2] = {1, 2}, w[2] = {3, 4}; b[t] = v[a[2]] + w[a[1]];", {"out-of-bounds"}),
+        ("int i = t; while (a[i] != -7) i--; b[t] = i;", {"out-of-bounds"}),
+        ('b[t] = printf("%d", t);', set()),
         ("int v[4]; *(int4*)v = ((int4*)a)[t]; b[t] = v[0] + v[3];", set()),
     ],
 )
@@ -210,6 +212,89 @@ def test_only_the_last_block_to_arrive_may_read_what_the_others_left():
         if (atomicAdd(b + 99, 1) == {}) for (int i = 0; i < 4; i++) a[i] = b[i]; }"""
     assert check(body.replace("{}", "3"), 32, 4).ok
     assert check(body.replace("{}", "2"), 32, 4).kinds == {"race"}
+
+
+SWAP_IN = "int old = *b, guess; do old = atomicCAS(b, guess = old, old + t); while (old != guess);"
+RESET = "if (t == 0) { unsigned ticket = atomicInc((unsigned*)b, 9); if ({} == 3) *b = 0; }"
+
+
+@pytest.mark.parametrize(
+    ("body", "kinds"),
+    [
+        (SWAP_IN, set()),
+        (f"{SWAP_IN} a[64 * blockIdx.x + t] = *b;", {"race"}),
+        (RESET.replace("{}", "ticket"), set()),
+        (RESET.replace("{}", "blockIdx.x"), {"race"}),
+        ("atomicAdd_block(b + blockIdx.x, 1);", set()),
+        ("atomicAdd_block(b, 1);", {"race"}),
+    ],
+)
+def test_verdict_between_blocks(body, kinds):
+    assert check(body, blocks=4).kinds == kinds
+
+
+def test_a_loop_of_swaps_loses_no_update():
+    run = check(SWAP_IN, blocks=4).typical
+    assert run.args[1][0] == 4 * sum(range(64))
+    assert "order" in run.cost("global", "atomic").note
+
+
+def test_a_mask_in_the_answer_does_not_widen_the_tolerance():
+    values = np.float32([-1e9] * 7 + [1])
+    call = kernel("b[t] = t < 7 ? a[t] : 500;", "float* a, float* b").call(
+        1, 8, (values, 0 * values)
+    )
+    (fault,) = ct.check(call, expected={"b": values}, rtol=1e-5).faults
+    assert "b[7]" in fault.message and "rounding" not in fault.message
+
+
+def test_double_sines_reduce_their_argument_with_carries():
+    x = np.array([0.5, 1e6, 1e22, -1e300])
+    call = kernel("a[t] = sin(a[t]);", "double* a").call(1, 4, [x])
+    assert ct.check(call, expected={0: np.sin(x)}, rtol=1e-14).ok
+
+
+def test_cooperative_groups_are_run_unoptimised_too():
+    source = """#include <cooperative_groups.h>
+    __global__ void k(int* a) {
+        auto block = cooperative_groups::this_thread_block();
+        int held[2] = {1, 2}, sum = 0;
+        block.sync();
+        for (int i = 0; i <= 2; i++) sum += held[i];
+        a[block.thread_rank()] = cooperative_groups::tiled_partition<32>(block).shfl(sum, 0);
+    }"""
+    assert "out-of-bounds" in ct.check(ct.Kernel(source).call(1, 32, [np.zeros(32, "i4")])).kinds
+
+
+WEIGH = ct.Kernel("""__constant__ float weights[2];
+namespace { __device__ int calls; }
+__global__ void weigh(float* a) {
+    a[threadIdx.x] *= weights[threadIdx.x % 2];
+    atomicAdd(&calls, 1);
+}""")
+SYMBOLS = {"weights": np.float32([2, 3]), "calls": np.int32(5)}
+WEIGHED = {"a": A * ([2, 3] * 4), "calls": 13}
+
+
+def test_symbols_are_given_values_and_can_be_expected():
+    assert ct.check(WEIGH.call(1, 8, [A], symbols=SYMBOLS), expected=WEIGHED).ok
+    with pytest.raises(CompileError, match="`weights`, which has no value"):
+        ct.check(WEIGH.call(1, 8, [A]))
+    for name, value, words in [
+        ("weights", np.zeros(2), "holds float64"),
+        ("weights", A, "is 8 bytes; its value is 32"),
+        ("weight", A, "are: calls, weights"),
+    ]:
+        with pytest.raises(LaunchError, match=words):
+            WEIGH.call(1, 8, [A], symbols={name: value})
+
+
+@pytest.mark.gpu
+def test_symbols_on_the_gpu():
+    call = WEIGH.call(1, 8, [A], symbols=SYMBOLS)
+    assert all(each.known for each in ct.measure([call, call], expected=WEIGHED))
+    table = ct.counters(call)
+    assert table.note or table[0].agree
 
 
 def test_what_the_model_gives_up_on_or_faults_is_not_launched(monkeypatch):

@@ -285,7 +285,7 @@ def test_a_shape_that_the_kernel_does_not_take_cannot_be_checked():
         ('asm volatile("cp.async.wait_all;");', "cp.async.wait_all"),
         ("out[0] = clock();", "%clock"),
         ('asm volatile("bar.sync 1, 32;");', "named"),
-        ('asm volatile("add.cc.u32 %0, %0, 1;" : "+r"(rows));', "add.cc.u32"),
+        ('asm volatile("fns.b32 %0, %0, 1, 1;" : "+r"(rows));', "fns.b32"),
     ],
 )
 def test_an_unknown_instruction_is_refused_by_name_and_line(code, name):

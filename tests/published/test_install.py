@@ -75,3 +75,20 @@ def test_the_oldest_compiler_takes_every_kernel(root, tmp_path, run):
     run(tools / "pip", "install", package, "nvidia-cuda-nvrtc-cu12==12.0.*")
     shown = run(tools / "python", "-c", EVERY_KERNEL)
     assert shown.splitlines() == ["tiles", "slide", "gather", "splice", "(12, 0)"]
+
+
+THE_DOZEN = """
+import os, sys, cornerturn as ct
+sys.path.insert(0, sys.argv[1])
+os.environ["CORNERTURN_RECORDING"] = f"{sys.argv[1]}/counters_h200.json"
+from dozen import DOZEN, kernel
+
+print(sum(each.agree for each in ct.counters([m(0).call(kernel(m.__name__)) for m in DOZEN])))
+"""
+
+
+def test_with_the_recordings_compiler_the_dozens_counts_are_all_the_hardwares(root, tmp_path, run):
+    tools = tmp_path / "env" / "bin"
+    package = f"cornerturn @ git+file://localhost{root}"
+    run(tools / "pip", "install", package, "nvidia-cuda-nvrtc==13.0.*")
+    assert run(tools / "python", "-c", THE_DOZEN, root / "tests" / "calls").strip() == "12"

@@ -122,5 +122,33 @@ def test_host_code_and_a_header_that_is_not_needed_are_left_out():
     {FILL}
     int main() {{ k<<<1, 1>>>(nullptr, undeclared); }}"""
     assert value_from(source) == 6
-    with pytest.raises(CompileError, match=r"(?s)kernel.cu\(6\).*Not found: absent.h"):
+    with pytest.raises(CompileError, match=r"(?s)kernel.cu\(6\).*Not available: .*absent.h"):
         value_from(source.replace("constexpr int V = 6;", ""))
+
+
+def test_a_structs_host_methods_and_host_constants_are_left_out():
+    source = """#include <string>
+    const std::string name = "x";
+    struct Box {
+        int value;
+        void load(const std::string& from) { cudaMalloc(&value, from.size()); }
+        __device__ int get() const { return value; }
+    };
+    __global__ void k(int* a, int n) { int name = 4; *a = Box{name}.get(); }"""
+    assert value_from(source) == 4
+
+
+def test_a_launch_is_read_as_the_preprocessor_stands_at_the_kernel():
+    source = """#define SIDE 8
+    #if SIDE == 8
+    // launch: block SIDE grid LATER
+    #else
+    // launch: block 1 grid 1
+    #endif
+    #line 100 "other.cu"
+    __global__ void k(float* a, int n) { a[n * n] = 0; }
+    #undef SIDE
+    #define SIDE 16
+    #define LATER 3"""
+    assert Problem(ct.Kernel(source)).launch((1, 1)) == Launch((3,), (8,))
+    assert ct.trace(ct.Kernel(source), (1, 1)).faults[0].line == 8
