@@ -37,7 +37,6 @@ class Move(NamedTuple):
     op: str
     width: int
     counts: bool = False  # ATOMS.POPC.INC: the lanes at each address are counted, then added
-    retries: bool = False  # ATOMS.CAST.SPIN: a compare-and-swap, in a loop
     combined: bool = False  # a warp's values are first combined, and one lane then acts for all
 
 
@@ -107,6 +106,6 @@ def _moves(listing: str) -> dict[int, list[Move]]:
         for name, *mods in each:
             if op := _OPS.get(name) or (name[-1] in "GS" and _OPS.get(name[:-1])):
                 width = next((_WIDTHS[mod] for mod in mods if mod in _WIDTHS), 4)
-                move = Move(op, width, "POPC" in mods, "SPIN" in mods, combined and op == "atomic")
+                move = Move(op, width, "POPC" in mods, combined and op == "atomic")
                 result.setdefault(line, []).append(move)
     return result

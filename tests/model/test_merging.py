@@ -36,6 +36,15 @@ def test_an_atomic_that_the_machine_code_retries_says_so_on_its_line():
     assert not any(cost.note for cost in trace(body).costs)
 
 
+def test_an_unrolled_loop_that_lanes_leave_at_different_turns_says_so():
+    body = """int sum = 0, n = a[{}];
+    for (int i = t; i < n; i += 32ull) sum += a[i];
+    a[t] = sum;"""
+    ragged, even = (trace(body.format(n)).costs for n in (300, 320))
+    assert [cost.line for cost in ragged if "unrolls" in cost.note] == [3]
+    assert not any(cost.note for cost in even)
+
+
 @pytest.mark.parametrize(
     ("atomic", "space", "cost"),
     [

@@ -8,7 +8,7 @@ import sys
 from typing import NamedTuple
 
 import cornerturn as ct
-from cornerturn.errors import CompileError, ModelLimit
+from cornerturn.errors import CompileError, LaunchError, ModelLimit
 from cornerturn.source.book import book_kernels
 from cornerturn.source.syntax import syntax, text_of
 from tests.calls import dozen
@@ -71,7 +71,7 @@ def sample(count, seed):
     for mutant in mutants:
         try:
             yield mutant, mutant.verdict()
-        except (CompileError, ct.errors.LaunchError):
+        except (CompileError, LaunchError):
             continue
         if not (count := count - 1):
             return
