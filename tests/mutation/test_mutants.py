@@ -1,4 +1,4 @@
-"""A seeded sample of the mutants, model-labelled: none that is faulty passes, and no other fails."""
+"""A seeded sample of the mutants, model-labelled: no faulty one passes, and no other fails."""
 
 import csv
 from pathlib import Path
