@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+import sys
 from typing import Any
 
 from cornerturn.errors import SetupError
@@ -64,8 +65,17 @@ def cupy_install_command() -> str:
     return f"pip install 'cupy-cuda{major}x[ctk]'"
 
 
+def _sees_a_gpu(cupy: Any) -> bool:
+    try:
+        return bool(cupy.cuda.runtime.getDeviceCount())
+    except RuntimeError:
+        return False
+
+
 def require_gpu() -> None:
     """Raise a clear error unless kernels can be launched here."""
+    if (cupy := sys.modules.get("cupy")) and _sees_a_gpu(cupy):
+        return  # which spares a first call the loading of cuda.bindings
     if not has_gpu():
         raise SetupError("This needs an NVIDIA GPU, and none was found. See `cornerturn doctor`.")
     if not importlib.util.find_spec("cupy"):

@@ -9,7 +9,7 @@ import numpy as np
 
 from cornerturn.errors import LaunchError
 from cornerturn.gpu import device
-from cornerturn.source.arguments import Pointer, require_contiguous
+from cornerturn.source.arguments import Argument, Pointer, require_contiguous
 from cornerturn.source.kernel import Call
 
 
@@ -19,7 +19,7 @@ class Launcher:
     def __init__(self, call: Call) -> None:
         self.launch, self.function = call.launch, device.load(call.kernel)
         device.admit(self.function, call.launch)
-        self.values = [device.by_value(each.data) for each in call.arguments]
+        self.values = [_as_cupy_likes(each) for each in call.arguments]
         self.gaps = [(index, each) for index, each in enumerate(call.arguments) if each.pointers]
 
     def at(self, addresses: Mapping[str, int]) -> Callable[[], None]:
@@ -32,6 +32,13 @@ class Launcher:
         return functools.partial(
             self.function, launch.grid, launch.block, tuple(values), launch.shared
         )
+
+
+def _as_cupy_likes(argument: Argument) -> Any:
+    """It is quickest with a NumPy integer."""
+    return (
+        argument.given if isinstance(argument.given, np.integer) else device.by_value(argument.data)
+    )
 
 
 def bind(call: Call) -> Callable[[], None]:

@@ -22,14 +22,15 @@ def bound(a: Any) -> Iterator[Passes]:
     if a.ndim == 2 and a.size == 0:
         yield {}
         return
-    passes, scratch_elements = _prepared(
-        as_shape(a.shape), a.dtype, a.data.ptr % 16 == 0, a.device.id
-    )
-    with _scratch(scratch_elements * a.itemsize) as scratch:
-        addresses = {ARRAY: a.data.ptr, SCRATCH: scratch}
-        yield {
-            name: [each.at(addresses) for each in launchers] for name, launchers in passes.items()
-        }
+    job = as_shape(a.shape), a.dtype, a.data.ptr % 16 == 0, a.device.id
+    with _scratch(_prepared(*job)[1] * a.itemsize) as scratch:
+        yield _addressed(job, a.data.ptr, scratch)
+
+
+@functools.lru_cache(maxsize=64)
+def _addressed(job: tuple[Shape, DType, bool, int], array: int, scratch: int) -> Passes:
+    addresses = {ARRAY: array, SCRATCH: scratch}
+    return {name: [each.at(addresses) for each in own] for name, own in _prepared(*job)[0].items()}
 
 
 @functools.lru_cache(maxsize=64)

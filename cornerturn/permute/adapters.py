@@ -68,23 +68,28 @@ def _transpose_foreign(a: Any, axes: Iterable[int] | None, out: Any) -> Any:
 
 def _transpose_tensor(torch: Any, a: Any, axes: Iterable[int] | None, out: Any) -> Any:
     """Works from the tensor's address, so it takes types that CuPy has no name for."""
-    seen, size = arrays.of_tensor(torch, a, "The input"), a.element_size()
-    strides = tuple(size * stride for stride in a.stride())
+    seen = arrays.of_tensor(torch, a, "The input")
+    if seen.gpu != getDevice():
+        with cupy.cuda.Device(seen.gpu):
+            return _transpose_tensor(torch, a, axes, out)
+    size = a.element_size()
+    strides = tuple([size * stride for stride in a.stride()])
     problem = seen.shape, strides, as_axes(axes), size, seen.gpu, seen.address % SECTOR
-    with cupy.cuda.Device(seen.gpu):
-        job = _prepare(problem, 0)
-        if out is None:
-            out = a.new_empty(job.shape)
-        elif isinstance(out, torch.Tensor):
-            arrays.check_out(seen, arrays.of_tensor(torch, out, "out"), job.shape, job.extent)
-            torch.autograd.graph.increment_version(out)  # autograd may have saved its old values
-        else:
-            raise LaunchError(f"The input is a tensor, so out must be; got {type(out).__name__}.")
-        job = _prepare(problem, out.data_ptr() % SECTOR)
-        if job.function:
-            stream = SimpleNamespace(ptr=torch.cuda.current_stream(a.device).cuda_stream)
-            arguments = (seen.address, out.data_ptr(), job.parameters)
-            job.function(job.threads, arguments, job.shared, job.block, stream)
+    job = _prepare(problem, 0)
+    if out is None:
+        out = a.new_empty(job.shape)
+    elif isinstance(out, torch.Tensor):
+        arrays.check_out(seen, arrays.of_tensor(torch, out, "out"), job.shape, job.extent)
+        torch.autograd.graph.increment_version(out)  # autograd may have saved its old values
+    else:
+        raise LaunchError(f"The input is a tensor, so out must be; got {type(out).__name__}.")
+    if (target := out.data_ptr()) % SECTOR:
+        job = _prepare(problem, target % SECTOR)
+    if job.function:
+        stream = SimpleNamespace(ptr=torch.cuda.current_stream(seen.gpu).cuda_stream)
+        job.function(
+            job.threads, (seen.address, target, job.parameters), job.shared, job.block, stream
+        )
     return out
 
 

@@ -70,7 +70,7 @@ def of_tensor(torch: Any, a: Any, role: str) -> Array:
             f"{role} has no memory of its own: it is inside vmap or another transform, or its "
             f"storage was freed. Pass a plain tensor, {_PLAIN}."
         )
-    return Array(address, nbytes, tuple(a.shape), a.dtype, a.device.index, a.is_contiguous())
+    return Array(address, nbytes, tuple(a.shape), a.dtype, a.get_device(), a.is_contiguous())
 
 
 def from_dlpack(a: Any, role: str) -> Any:

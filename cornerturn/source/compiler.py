@@ -41,9 +41,9 @@ def compile_unit(unit: Unit, entry: str, target: Target, bounded: bool = True) -
     folders = nvrtc.toolkit_includes()
     options = ["-std=c++17", *target.options]
     options += [f"-I{folder}" for folder in folders]
-    options += ["--minimal"] * (not bounded and nvrtc.version() >= (12, 4))  # it starts sooner
 
     def build(unit: Unit, *extra: str) -> Binary:
+        extra += ("--minimal",) * (not bounded and nvrtc.version() >= (12, 4))  # it starts sooner
         job = unit.text, entry, standard_headers.HEADERS | dict(unit.headers), [*options, *extra]
         # Once NVRTC has compiled with -G, it optimises less for as long as its process lives.
         if target.optimised and not bounded:
@@ -69,8 +69,7 @@ def compile_unit(unit: Unit, entry: str, target: Target, bounded: bool = True) -
             raise
         return replace(made, missing=tuple(name[1:-1] for name in missing if name[0] == '"'))
 
-    toolkit = nvrtc.version(), [Path(folder).stat().st_mtime_ns for folder in folders]
-    return cache.kept((unit, entry, options, toolkit, standard_headers.HEADERS), make)
+    return cache.kept((unit, entry, options, nvrtc.identity(), standard_headers.HEADERS), make)
 
 
 def _suits_nvrtc(header: str) -> bool:
@@ -81,5 +80,5 @@ def _suits_nvrtc(header: str) -> bool:
 
 @functools.lru_cache(maxsize=64)
 def assemble(ptx: str, arch: str) -> bytes:
-    recipe = ptx, arch, nvrtc.version()
+    recipe = ptx, arch, nvrtc.identity()
     return cache.kept(recipe, lambda: within_limits(nvrtc.assemble, ptx, arch))

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from cuda import pathfinder
@@ -23,9 +24,9 @@ class Binary:
     missing: tuple[str, ...] = ()  # headers that were not found, and were done without
 
 
-def _require(library: str, install: str) -> None:
+def _require(library: str, install: str) -> str:
     try:
-        pathfinder.load_nvidia_dynamic_lib(library)
+        return str(pathfinder.load_nvidia_dynamic_lib(library).abs_path)
     except pathfinder.DynamicLibNotFoundError as error:
         message = f"NVIDIA's {library} library was not found. Install it with: {install}"
         raise SetupError(message) from error
@@ -44,6 +45,13 @@ def _checked(function: Callable[..., Any], *arguments: Any) -> Any:
     if status:
         raise SetupError(f"NVRTC failed in {function.__name__}: {status.name}.")
     return results[0] if len(results) == 1 else tuple(results)
+
+
+@functools.cache
+def identity() -> list[tuple[str, int]]:
+    """Changes whenever the compiler or its headers are replaced. It is quicker than `version`."""
+    paths = [_require("nvrtc", INSTALL), *toolkit_includes()]
+    return [(path, Path(path).stat().st_mtime_ns) for path in paths]
 
 
 @functools.cache
