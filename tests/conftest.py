@@ -8,6 +8,8 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+collect_ignore = ["calls/counters.ipynb"]  # it makes a recording, and tests nothing
+
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not driver.has_gpu():
