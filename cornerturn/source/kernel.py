@@ -196,7 +196,11 @@ def _as_text(source: object) -> str:
         raise TypeError(f"A kernel's source is text; got {type(source).__name__}.")
     if len(source) > 8 * MAX_SOURCE_BYTES:
         raise CompileError(f"The source is over the limit of {MAX_SOURCE_BYTES >> 17} MiB.")
-    return tidied(source)
+    source = tidied(source)
+    if "\0" in source:  # the compiler would stop reading there
+        line = source.count("\n", 0, source.index("\0")) + 1
+        raise CompileError(f"Line {line} holds a NUL byte. Remove it, or save the file as UTF-8.")
+    return source
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -159,3 +159,8 @@ def test_an_editor_sees_every_public_name_with_its_own_type():
     (typed,) = (node for node in tree.body if isinstance(node, ast.If))
     homes = {each.names[0].asname: each.module for each in typed.body}
     assert homes == {name: f"cornerturn.{home}" for name, home in ct._HOMES.items()}
+
+
+def test_a_nul_byte_is_named_and_does_not_cut_the_source_short():
+    with pytest.raises(CompileError, match="Line 2 holds a NUL"):
+        ct.Kernel("__global__ void k(float* a) {}\n// \0\n#error unseen")
