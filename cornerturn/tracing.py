@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, overload
 
 import numpy as np
@@ -45,8 +46,13 @@ class Trace(model.Log, Displayed):
 
     @property
     def correct(self) -> bool:
-        """No access strayed, and a transpose's output is right. Finding races takes `ct.check`."""
+        """No access strayed, and a transpose's output is right. It may still have `races`."""
         return not self.faults and not any(output.wrong.any() for output in self.outputs)
+
+    @cached_property
+    def races(self) -> list[model.Fault]:
+        """One fault for each pair of lines that race, whether or not the output shows it."""
+        return model.find_races(self)
 
     @property
     def size_text(self) -> str:

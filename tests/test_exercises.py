@@ -44,3 +44,40 @@ def test_predict_keeps_the_answer_to_itself(capsys):
         ct.predict(guess, 17)
     none, wrong, right = capsys.readouterr().out.splitlines()
     assert "17" not in none + wrong and wrong.startswith("Not 3") and right == "Right: 17."
+
+
+def direct(block, store="out[col * rows + row] = in[row * cols + col];"):
+    """The naive transpose, with any block and any way to store."""
+    x, y = block
+    return f"""// launch: block {x},{y} grid ceil_div(cols,{x}),ceil_div(rows,{y})
+__global__ void mine(const float* in, float* out, int rows, int cols) {{
+    int row = blockIdx.y * blockDim.y + threadIdx.y, col = blockIdx.x * blockDim.x + threadIdx.x;
+    if (row < rows && col < cols) {store}
+}}"""
+
+
+ATOMIC = "atomicExch(&out[col * rows + row], in[row * cols + col]);"
+OTHER_JOBS = {"any_shape", "copy_two", "swap_pairs"}  # the first asks nothing of the store
+
+
+@pytest.mark.parametrize("name", sorted(set(exercises.names()) - OTHER_JOBS))
+@pytest.mark.parametrize(
+    "source, words",
+    [(direct((1, 1)), "lanes are idle"), (direct((8, 1)), ""), (direct((32, 8), ATOMIC), "atomic")],
+    ids=["one lane", "eight lanes", "atomic"],
+)
+def test_a_goal_is_not_met_by_idle_lanes_or_by_atomics(name, source, words):
+    attempt = ct.exercise(name).check(source)
+    assert attempt.report.ok and not attempt.passed and words in attempt._repr_html_()
+
+
+@pytest.mark.parametrize("block", [(4, 8), (8, 4), (4, 64)])
+def test_other_patches_pass(block):
+    assert ct.exercise("patch").check(direct(block)).passed
+
+
+def test_a_conflict_cannot_be_moved_from_the_load_to_the_store():
+    exercise = ct.exercise("four_warps")
+    turned = exercise.solution.replace("[33]", "[32]").replace("tile[y][x] =", "tile[x][y] =")
+    attempt = exercise.check(turned.replace("= tile[x][y]", "= tile[y][x]"))
+    assert [goal.name for goal in attempt.goals if not goal.met] == ["shared_store"]

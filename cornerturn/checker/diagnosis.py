@@ -9,7 +9,7 @@ import numpy as np
 from cornerturn import model
 from cornerturn.costs import WARP, Lanes
 from cornerturn.elements import same_bits
-from cornerturn.model import Fault, Kind, Log, find_races
+from cornerturn.model import Fault, Kind, Log
 from cornerturn.problems.answers import Output, scales
 from cornerturn.source.arguments import Pointer
 from cornerturn.source.ptx import Site
@@ -52,7 +52,7 @@ def diagnose(run: Trace, rerun: Callable[..., Log]) -> list[Fault]:
     """The faults of one run. `rerun(poison=...)` repeats it with other rubbish in unset memory."""
     if not run.finished:
         return run.faults
-    faults = [*run.faults, *find_races(run)]
+    faults = [*run.faults, *run.races]
     is_matrix = isinstance(run, MatrixTrace)
     if is_matrix and not run.outputs[0].wrong.any():
         return faults

@@ -1,8 +1,11 @@
 """The ladder: the book's stages, measured together."""
 
+import itertools
+
 from cornerturn.errors import CompileError
 from cornerturn.measurements.bandwidth import Measurements, measure
 from cornerturn.source.book import kernel
+from cornerturn.source.kernel import Kernel
 
 STAGES = [
     "copy",
@@ -17,10 +20,21 @@ STAGES = [
 ]
 
 
-def ladder(last: str = STAGES[-1], *, recording: str | None = None) -> Measurements:
-    """Measure the book's stages in order, as far as the one named `last`."""
-    if last not in STAGES:
+def ladder(last: str | Kernel = STAGES[-1], *, recording: str | None = None) -> Measurements:
+    """Measure the book's stages in order, as far as the one named `last`.
+
+    A kernel takes the place of the stage that has its name, or else follows them all.
+    """
+    name = last.name if isinstance(last, Kernel) else last
+    if name not in STAGES and not isinstance(last, Kernel):
         raise CompileError(f"{last!r} is not a stage. They are: {', '.join(STAGES)}.")
-    stages = [kernel(name) for name in STAGES[: STAGES.index(last) + 1]]
-    stages[0].label = "simple copy"  # not the copy line, which it may not reach
+    before = itertools.takewhile(lambda stage: stage != name, STAGES)
+    stages = [*map(_stage, before), last if isinstance(last, Kernel) else _stage(last)]
     return measure(stages, recording=recording)
+
+
+def _stage(name: str) -> Kernel:
+    stage = kernel(name)
+    if name == "copy":
+        stage.label = "simple copy"  # not the copy line, which it may not reach
+    return stage

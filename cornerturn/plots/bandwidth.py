@@ -32,6 +32,15 @@ def provenance(results: Sequence[Measurement]) -> str:
     return f"{problem}{origins}" if same else sentence(origins)
 
 
+def _unmeasured(results: Sequence[Measurement]) -> str:
+    """A title to take the place of one whose claim the results cannot back."""
+    missing = [each.label for each in results if not each.known]
+    if len(missing) == len(results):
+        return "Not measured"
+    which = missing[0] if len(missing) == 1 else f"{len(missing)} of {len(results)}"
+    return f"Not measured: {which}" if missing else ""
+
+
 def bars(results: Sequence[Measurement], title: str = "", names: Sequence[str] = ()) -> Picture:
     """A bar for each measurement. Its whisker spans the middle half of the samples."""
     names = list(names) or [each.label for each in results]
@@ -51,7 +60,7 @@ def bars(results: Sequence[Measurement], title: str = "", names: Sequence[str] =
     label(axes, "bandwidth (GB/s), and share of copy")
     if not known:
         axes.set_xticks([])
-        return finish(figure, "Not measured", NOT_RECORDED, NOT_RECORDED)
+        return finish(figure, _unmeasured(results), NOT_RECORDED, NOT_RECORDED)
     axes.axvline(copy, color=INK, linestyle="--", linewidth=1)
     axes.annotate(
         f"copy: {copy:,.0f}",
@@ -67,8 +76,7 @@ def bars(results: Sequence[Measurement], title: str = "", names: Sequence[str] =
         else f"{name}: no number"
         for name, each in zip(names, results)
     ]
-    name, last = [(name, each) for name, each in zip(names, results) if each.known][-1]
-    title = title or f"{name} reaches {last.share:.0%} of copy"
+    title = _unmeasured(results) or title or f"{names[-1]} reaches {results[-1].share:.0%} of copy"
     return finish(figure, title, f"Bar chart. {'; '.join(said)}", provenance(results))
 
 
@@ -88,6 +96,7 @@ def sweep(
     alt = lines(axes, x, shares, log)
     label(axes, x_label, "share of copy (%)")
     axes.set_ylim(0, max(112, axes.get_ylim()[1]))
+    title = _unmeasured(everything) or title
     return finish(
         figure, title, f"Percent of copy against {x_label}. {alt}", provenance(everything)
     )

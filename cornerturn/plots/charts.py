@@ -40,7 +40,7 @@ def lines(axes: Axes, x: Sequence[float], series: Series, log: bool) -> str:
         legend_above(axes)
     axes.grid(axis="y", linewidth=0.3)
     return "; ".join(
-        f"{name}: " + ", ".join(f"{b:.0f} at {a:g}" for a, b in zip(x, y))
+        f"{name}: " + ", ".join(f"{b:.0f} at {a:g}" for a, b in zip(x, y) if not math.isnan(b))
         for name, y in series.items()
     )
 
@@ -71,4 +71,6 @@ def chart(
         )
     label(axes, x_label, y_label)
     axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
+    if all(math.isnan(value) for y in series.values() for value in y):
+        title = "Not measured"
     return finish(figure, title, f"{y_label} against {x_label}. {alt}", sentence(source))

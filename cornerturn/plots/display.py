@@ -14,6 +14,9 @@ CARD = (
     "margin:6px 0;max-width:100%;box-sizing:border-box;"
 )
 
+# JupyterLab would take these keys to move between cells. It still gets all the others.
+KEEP_ARROWS = "if (/^(Arrow|Home|End|Page)/.test(event.key)) event.stopPropagation()"
+
 _ON_INPUT = """
 let frame = 0;
 for (const slider of this.querySelectorAll('input')) {
@@ -68,7 +71,6 @@ def stepper(frames: Iterable[Any], controls: Mapping[str, Sequence[Any]]) -> Htm
             '<label style="display:flex;gap:8px;align-items:center;padding:2px 0">'
             f'<b style="white-space:nowrap">{escape(name)}</b> '
             f'<input type="range" min="0" max="{len(texts) - 1}" value="0" autocomplete="off" '
-            'data-lm-suppress-shortcuts="true" '  # or JupyterLab takes the arrow keys
             f'aria-label="{escape(name)}" aria-valuetext="{escape(texts[0])}" '
             f'data-values="{escape(json.dumps(texts))}" style="flex:0 1 240px;min-width:80px">'
             f'<span style="flex:1 0 6em">{escape(texts[0])}</span></label>'
@@ -77,5 +79,6 @@ def stepper(frames: Iterable[Any], controls: Mapping[str, Sequence[Any]]) -> Htm
     stack = "".join(f'<div style="{style}">{html}</div>' for html, style in zip(pictures, styles))
     return Html(
         f'<div class="ct-stepper" style="{CARD}padding:8px" '
-        f'oninput="{escape(_ON_INPUT)}">{sliders}<div>{stack}</div></div>'
+        f'oninput="{escape(_ON_INPUT)}" onkeydown="{escape(KEEP_ARROWS)}">'
+        f"{sliders}<div>{stack}</div></div>"
     )

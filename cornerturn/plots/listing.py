@@ -9,8 +9,9 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
+from cornerturn.errors import ModelLimit
 from cornerturn.files import KERNELS, read_source
-from cornerturn.model import Cost
+from cornerturn.model import Cost, Fault
 from cornerturn.plots.display import Html, card
 from cornerturn.source.kernel import Kernel
 from cornerturn.source.ptx import Site
@@ -129,8 +130,19 @@ def annotated(
     return _block(rows, caption)
 
 
+def verdict(run: Trace) -> tuple[str, list[Fault]]:
+    """What one run shows, in a sentence, and its faults."""
+    words = "the output is right" if run.outputs else "no access strayed"
+    races: list[Fault] = []
+    try:
+        if races := run.races:
+            words = "it has a RACE, so a GPU may give another result. ct.check will say why"
+    except ModelLimit:
+        words += ", but it is too large to search for races"
+    words = words if run.correct else "WRONG: ct.check will say why"
+    return f"{run.kernel.label} on the CPU model, {run.size_text}: {words}.", run.faults + races
+
+
 def trace(run: Trace) -> Html:
-    verdict = "the output is right" if run.outputs else "no access strayed"
-    verdict = verdict if run.correct else "WRONG: ct.check will say why"
-    caption = f"{run.kernel.label} on the CPU model, {run.size_text}: {verdict}."
-    return annotated(run.kernel, run.costs, [(f.line, f.kind) for f in run.faults], caption)
+    caption, faults = verdict(run)
+    return annotated(run.kernel, run.costs, [(f.line, f.kind) for f in faults], caption)

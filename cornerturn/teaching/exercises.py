@@ -1,9 +1,6 @@
 """The exercises: kernels to finish, which are held to a goal."""
 
-import itertools
-import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from cornerturn.checker import Report, check
 from cornerturn.errors import CompileError
@@ -12,20 +9,10 @@ from cornerturn.plots import listing, verdicts
 from cornerturn.plots.display import card
 from cornerturn.plots.figure import plural
 from cornerturn.problems import Problem
-from cornerturn.source import expressions
 from cornerturn.source.kernel import Kernel
-from cornerturn.tracing import Trace
+from cornerturn.teaching.goals import Goal, judge
 
 FOLDER = KERNELS / "exercises"
-
-
-class Goal(NamedTuple):
-    """One term of a solution's `// goal:` line, such as `shared_load <= 1`, and how it fared."""
-
-    name: str
-    description: str
-    actual: float
-    met: bool
 
 
 @dataclass(repr=False)
@@ -57,7 +44,8 @@ class Attempt:
         parts = [verdicts.banner(self.passed, f"{lead}: {state}")]
         for goal in self.goals:
             heading = "Goal met:" if goal.met else "Goal missed:"
-            parts.append(verdicts.item(heading, f"{goal.description}. Yours: {goal.actual:.4g}."))
+            text = f"{goal.description}. Yours: {goal.actual:.4g}. {goal.remark}"
+            parts.append(verdicts.item(heading, text.strip()))
         parts.append(verdicts.findings(self.report, self.advice))
         return card("".join(parts)).html + ("" if self.untouched else verdicts.details(self.report))
 
@@ -80,9 +68,8 @@ class Exercise:
         model = Problem(Kernel(self.solution))
         needs = ", ".join(need.text for need in model.needs)  # the exercise chooses the shapes
         report = check(Kernel(source, needs=needs, computes=model.computes), dtype=model.dtype)
-        terms = expressions.split(model.kernel.setting("goal"))
-        figures = _figures(report.typical) if report.ok and report.typical else {}
-        goals = [_judge(term, figures) for term in terms if figures]
+        run = report.typical if report.ok else None
+        goals = judge(model.kernel.setting("goal"), run) if run else []
         return Attempt(report, goals, source.split() == self.starter.split())
 
     def _repr_html_(self) -> str:
@@ -99,37 +86,3 @@ def exercise(name: str) -> Exercise:
 
 def names() -> list[str]:
     return sorted(path.stem.removesuffix("_solution") for path in FOLDER.glob("*_solution.cu"))
-
-
-def _figures(run: Trace) -> dict[str, tuple[str, float]]:
-    """All that a goal can name, each with its description."""
-    figures: dict[str, tuple[str, float]] = {}
-    for space in ("global", "shared"):
-        for op in ("load", "store"):
-            cost = run.cost(space, op)
-            each = cost.per_request if cost.requests else 0
-            figures[f"{space}_{op}"] = f"{cost.unit} for each {space} {op}", each
-    moves = run.select("global", "load") + run.select("global", "store")
-    threads = math.prod(run.geometry.grid + run.geometry.block)
-    shared = sum(array.size for array in run.arrays if array.space == "shared")
-    local = sum(len(access.warps) for access in run.accesses if access.space == "local")
-    warps = math.prod(run.geometry.grid) * run.geometry.warps_per_block
-    first_warp = (access for access in run.accesses if access.warps[0] == 0)
-    early = itertools.takewhile(lambda a: (a.space, a.op) == ("global", "load"), first_warp)
-    return figures | {
-        "width": ("bytes in the narrowest global access", min((a.width for a in moves), default=0)),
-        "bytes_per_thread": ("bytes a thread", run.outputs[0].actual.nbytes / threads),
-        "in_flight": ("bytes that a thread loads before it uses any", sum(a.width for a in early)),
-        "wasted": ("wasted sectors", sum(int((a.transactions - a.ideal).sum()) for a in moves)),
-        "shared_bytes": ("bytes of shared memory", shared),
-        "local": ("requests to local memory", local),
-        "shuffles": ("shuffles a warp", sum(len(each.warps) for each in run.shuffles) / warps),
-    }
-
-
-def _judge(term: str, figures: dict[str, tuple[str, float]]) -> Goal:
-    name, relation, bound = term.split()
-    description, actual = figures[name]
-    words = {"<=": "at most", ">=": "at least", "==": "exactly"}[relation]
-    met = expressions.evaluate(expressions.term(term), {name: actual})
-    return Goal(name, f"{description}: {words} {bound}", actual, bool(met))

@@ -1,4 +1,4 @@
-// goal: in_flight >= 32, shared_load <= 1, global_load <= 4, global_store <= 4
+// goal: in_flight >= 32, shared_load <= 1, shared_store <= 1, global_load <= 4, global_store <= 4
 // launch: block 32,4 grid ceil_div(cols,32),ceil_div(rows,32)
 // One loop from `in` straight to `tile` is right too, but leaves the compiler to decide
 // whether the loads overlap.

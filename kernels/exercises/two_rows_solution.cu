@@ -1,4 +1,4 @@
-// goal: width >= 8, shared_bytes == 0, wasted == 0
+// goal: width >= 8, shared_bytes == 0, global_load <= 4, global_store <= 4
 // needs: rows == 2, cols % 2 == 0
 // launch: block 256 grid ceil_div(cols,512)
 __global__ void mine(const float* in, float* out, int rows, int cols) {

@@ -15,6 +15,7 @@ HOSTILE = '<script>alert("$x^$")</script>'
 @pytest.fixture(autouse=True)
 def replaying(monkeypatch):
     monkeypatch.setenv(results.CHOICE, "h100")
+    monkeypatch.delenv(results.STRICT, raising=False)
 
 
 def test_pictures_say_what_the_trace_says():
@@ -81,3 +82,28 @@ def test_a_call_has_pictures_of_its_requests():
     assert "no access strayed" in run._repr_html_()
     with pytest.raises(TypeError, match="two matrices"):
         plots.footprint(run)
+
+
+def test_an_edited_kernel_does_not_stand_beside_the_speed_of_the_original():
+    padded = ct.kernel("padded")
+    assert [each.gbs for each in ct.ladder(padded)] == [each.gbs for each in ct.ladder("padded")]
+    *before, last = rungs = ct.ladder(padded.where(PAD=77))
+    assert len(before) == 4 and all(each.known for each in before) and not last.known
+    assert plots.bars(rungs, "Padding pays").alt.startswith("Not measured: padded PAD=77")
+
+
+def test_a_chart_with_no_results_claims_nothing():
+    results = ct.measure([ct.kernel("padded").where(PAD=pad) for pad in (77, 78)])
+    speeds = {"padded": [each.gbs for each in results]}
+    for picture in (
+        plots.sweep([77, 78], {"padded": results}, "Speed dips", "padding"),
+        plots.chart([77, 78], speeds, "Speed dips", "padding", "GB/s", results[0].origin),
+    ):
+        assert picture.alt.startswith("Not measured") and "nan" not in picture.alt
+
+
+def test_a_trace_with_a_race_says_so():
+    tiled = ct.kernel("tiled")
+    assert "the output is right" in ct.trace(tiled, (32, 32))._repr_html_()
+    shown = ct.trace(tiled.edit("__syncthreads();", ""), (32, 32))._repr_html_()
+    assert "RACE" in shown and "the output is right" not in shown
