@@ -4,6 +4,7 @@ The cost is sectors in global memory, and wavefronts in shared memory. Each rule
 with a row for each request and 32 byte addresses in a row. An idle lane has the address -1.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -69,6 +70,19 @@ def wavefronts_each(addresses: Lanes, width: int, store: bool) -> Lanes:
     return total
 
 
+def wavefront_of_lanes(addresses: Lanes, width: int, store: bool) -> Lanes:
+    """Deal one request's lanes out to its wavefronts, in lane order. An idle lane gets -1."""
+    length, served = lanes_per_run(addresses[None], width, store)[0], [-1] * WARP
+    words = (addresses // BANK_BYTES).tolist()
+    for run in range(0, WARP, length):
+        floor, queues = max(served) + 1, defaultdict[int, dict[int, int]](dict)
+        for lane, word in enumerate(words[run : run + length], run):
+            if word >= 0:
+                queue = queues[word % BANKS]
+                served[lane] = floor + queue.setdefault(word, len(queue))
+    return np.array(served)
+
+
 def atomic_sectors_each(addresses: Lanes) -> Lanes:
     """Lanes at one address take turns, so a sector is sent once for each lane of its busiest."""
     ordered, first = _distinct(addresses)
@@ -78,10 +92,15 @@ def atomic_sectors_each(addresses: Lanes) -> Lanes:
     return _distinct(np.where(ordered < 0, -1, sent))[1].sum(-1)
 
 
+def kept_apart(addresses: Lanes) -> Lanes:
+    """Addresses in the same banks, of which no two are in one word."""
+    own_row = np.arange(WARP) * BANKS + addresses // BANK_BYTES % BANKS
+    return np.where(addresses < 0, -1, own_row * BANK_BYTES)
+
+
 def atomic_wavefronts_each(addresses: Lanes, width: int) -> Lanes:
     """As for a store, but lanes at one word take turns too."""
-    own_row = np.arange(WARP) * BANKS + addresses // BANK_BYTES % BANKS
-    return wavefronts_each(np.where(addresses < 0, -1, own_row * BANK_BYTES), width, store=True)
+    return wavefronts_each(kept_apart(addresses), width, store=True)
 
 
 def ideal_each(addresses: Lanes, width: int, space: str, store: bool) -> Lanes:

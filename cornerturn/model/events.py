@@ -49,6 +49,7 @@ class Access:
     warps: Lanes
     addresses: Lanes  # (requests, 32) bytes into the space; -1 for an idle lane
     barriers: Lanes  # how many barriers each request's block had passed
+    time: int  # how many accesses were logged before it
     values: Lanes | None = None  # a store's (requests, 32, width) bytes, if the run kept them
     order: Order = Order.PLAIN
     pooled: bool = False  # an atomic for which the lanes at one address act as one
@@ -97,6 +98,13 @@ class Access:
             return self._passes * costs.atomic_wavefronts_each(self.addresses, self.width)
         return costs.wavefronts_each(self.addresses, self.width, self.op != "load")
 
+    def turns(self, request: int) -> Lanes:
+        """For a shared request, the wavefront that serves each lane; -1 for an idle lane."""
+        addresses = self.addresses[request]
+        if self.op == "atomic" and not self.pooled:
+            addresses = costs.kept_apart(addresses)
+        return costs.wavefront_of_lanes(addresses, self.width, self.op != "load")
+
     @cached_property
     def ideal(self) -> Lanes:
         addresses = self.addresses
@@ -123,6 +131,14 @@ class Shuffle:
 
 
 @dataclass(frozen=True, eq=False)
+class Barrier:
+    """Some warps passed a `__syncthreads()`."""
+
+    site: Site
+    warps: Lanes
+
+
+@dataclass(frozen=True, eq=False)
 class WarpSync:
     """Lanes of some warps waited for one another, after `time` accesses had been logged."""
 
@@ -140,6 +156,9 @@ class Fence:
     site: Site
     time: int
     blocks: Lanes
+
+
+Event = Access | Shuffle | Barrier | WarpSync | Fence
 
 
 @dataclass(frozen=True)

@@ -158,4 +158,4 @@ def record(
             values = stored.view(np.uint8).reshape(*table.shape, -1)[busy]
         arrays = tuple(each[0].extent for each in parts)
         rows = threads.warps[busy], table[busy], threads.barriers[busy].copy()
-        log.add(Access(instruction, op, arrays, width, *rows, values, order))
+        log.add(Access(instruction, op, arrays, width, *rows, len(log.as_written), values, order))

@@ -8,7 +8,17 @@ from functools import cached_property
 from cornerturn.costs import WARP, Lanes
 from cornerturn.elements import POISON
 from cornerturn.errors import ModelLimit
-from cornerturn.model.events import OPS, SPACES, Access, Cost, Extent, Fence, Shuffle, WarpSync
+from cornerturn.model.events import (
+    OPS,
+    SPACES,
+    Access,
+    Cost,
+    Event,
+    Extent,
+    Fence,
+    Shuffle,
+    WarpSync,
+)
 from cornerturn.model.faults import Fault, Kind, Variety
 from cornerturn.model.merging import as_machine_code_runs
 from cornerturn.source.compiler import Target
@@ -55,6 +65,7 @@ class Log:
     keep_values: bool = False
     arrays: list[Extent] = field(default_factory=list)
     results: dict[str, Lanes] = field(default_factory=dict)  # the call's arrays, afterwards
+    events: list[Event] = field(default_factory=list)  # those below, and barriers, in one order
     as_written: list[Access] = field(default_factory=list)  # one for each access in the PTX
     shuffles: list[Shuffle] = field(default_factory=list)  # kept along with values
     warp_syncs: list[WarpSync] = field(default_factory=list)
@@ -67,7 +78,7 @@ class Log:
     finished: bool = True  # not if the model gave up, after finding a fault
     size: int = 0  # bytes
 
-    def add(self, event: Access | Shuffle | WarpSync | Fence) -> None:
+    def add(self, event: Event) -> None:
         self.size += _EVENT_BYTES + sum(getattr(v, "nbytes", 0) for v in vars(event).values())
         if self.size > MAX_LOG_BYTES:
             raise ModelLimit(
@@ -75,6 +86,7 @@ class Log:
                 f"{MAX_LOG_BYTES >> 20} MiB. Look for a loop that never ends; if there is none, "
                 "the job is too large."
             )
+        self.events.append(event)
         match event:
             case Access():
                 self.as_written.append(event)
@@ -104,6 +116,13 @@ class Log:
     def accesses(self) -> list[Access]:
         """As the machine code makes them: some that the PTX has apart are one."""
         return as_machine_code_runs(self.as_written, self.call.kernel.code, self.target)
+
+    @property
+    def timeline(self) -> list[Event]:
+        """The events, with the machine code's accesses in place of those that were written."""
+        made = {access.time: access for access in self.accesses}
+        found = (made.get(each.time) if isinstance(each, Access) else each for each in self.events)
+        return [each for each in found if each]
 
     def select(self, space: str, op: str) -> list[Access]:
         """The `load`, `store` or `atomic` accesses to `global`, `shared` or `local` memory."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from cornerturn.costs import WARP, Lanes
 from cornerturn.elements import filled
-from cornerturn.model.events import Shuffle, WarpSync
+from cornerturn.model.events import Barrier, Shuffle, WarpSync
 from cornerturn.model.faults import Fault, Kind
 from cornerturn.model.threads import Threads
 from cornerturn.model.values import TYPES
@@ -85,6 +85,8 @@ def pass_barrier(threads: Threads, arrivals: Arrivals) -> None:
         name = instruction.operands[1 if "red" in instruction.mods else 0][0]
         if name != "0" and (mask & (threads.read(name, U32) != 0)).any():
             raise instruction.refusal(_NAMED)
+        if threads.log.keep_values:
+            threads.log.add(Barrier(instruction.site, threads.warps[threads.by_warp(mask).any(-1)]))
         if "red" in instruction.mods:
             votes = (
                 _offered(threads, arrivals, "pred", -1).reshape(threads.shape).sum(-1, dtype=U32)

@@ -3,7 +3,8 @@
 from cornerturn.plots.bandwidth import bars, gpus, ladder, sweep
 from cornerturn.plots.charts import chart
 from cornerturn.plots.display import beside, stepper
-from cornerturn.plots.global_memory import footprint, sectors
+from cornerturn.plots.explorer import explore
+from cornerturn.plots.global_memory import sectors
 from cornerturn.plots.listing import difference, excerpt, folded
 from cornerturn.plots.matrices import blocks, grids, permutation
 from cornerturn.plots.registers import shuffle_rounds, struct_steps
@@ -20,8 +21,8 @@ __all__ = [
     "chart",
     "difference",
     "excerpt",
+    "explore",
     "folded",
-    "footprint",
     "gpus",
     "grids",
     "ladder",

@@ -14,8 +14,11 @@ CARD = (
     "margin:6px 0;max-width:100%;box-sizing:border-box;"
 )
 
-# JupyterLab would take these keys to move between cells. It still gets all the others.
-KEEP_ARROWS = "if (/^(Arrow|Home|End|Page)/.test(event.key)) event.stopPropagation()"
+# JupyterLab would take these keys for itself. It still gets all the others.
+KEEP_KEYS = (
+    "if (/^(Arrow|Home|End|Page|Enter| )/.test(event.key) && "
+    "!(event.shiftKey || event.ctrlKey || event.metaKey || event.altKey)) event.stopPropagation()"
+)
 
 _ON_INPUT = """
 let frame = 0;
@@ -79,6 +82,6 @@ def stepper(frames: Iterable[Any], controls: Mapping[str, Sequence[Any]]) -> Htm
     stack = "".join(f'<div style="{style}">{html}</div>' for html, style in zip(pictures, styles))
     return Html(
         f'<div class="ct-stepper" style="{CARD}padding:8px" '
-        f'oninput="{escape(_ON_INPUT)}" onkeydown="{escape(KEEP_ARROWS)}">'
+        f'oninput="{escape(_ON_INPUT)}" onkeydown="{escape(KEEP_KEYS)}">'
         f"{sliders}<div>{stack}</div></div>"
     )

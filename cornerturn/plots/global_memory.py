@@ -7,7 +7,6 @@ from cornerturn.costs import SECTOR
 from cornerturn.plots.figure import (
     LANES,
     PALE,
-    PAPER,
     SMALL,
     Picture,
     canvas,
@@ -15,37 +14,12 @@ from cornerturn.plots.figure import (
     finish,
     label,
     plural,
-    require_matrices,
     traced,
 )
-from cornerturn.plots.matrices import show_matrix
 from cornerturn.plots.requests import requests_of
-from cornerturn.tracing import MatrixTrace, Trace
+from cornerturn.tracing import Trace
 
 _SECTORS_ACROSS = 4
-
-
-def footprint(run: MatrixTrace, warp: int = 0, every: bool = False, title: str = "") -> Picture:
-    """One warp's first load and first store, or `every` one, marked on the two matrices."""
-    require_matrices(run)
-    figure, panels = canvas(3.2, 1, 2)
-    costs = []
-    sides = zip(panels, ("load", "store"), (run.input, run.output), run.problem.array_names)
-    for axes, op, matrix, name in sides:
-        requests = requests_of(run, "global", op, warp)[: None if every else 1]
-        start = requests[0].access.array.start
-        sector = (start + np.arange(matrix.size) * matrix.itemsize) // SECTOR
-        moved = np.isin(sector, [request.addresses // SECTOR for request in requests])
-        image = np.where(moved[:, None], to_rgba(PALE), to_rgba(PAPER))
-        for request in requests:
-            lanes, elements = request.elements(matrix.itemsize)
-            image[elements] = LANES(lanes)[:, None]
-        costs.append(plural(sum(request.cost for request in requests), "sector"))
-        show_matrix(axes, image.reshape(*matrix.shape, 4), f"{name}: {plural(len(requests), op)}")
-    colour_key(figure, panels, LANES, "lane (grey: in the same sector, but not wanted)")
-    title = title or f"A warp reads {costs[0]} and writes {costs[1]}"
-    alt = f"The input and output matrices, with the cells that warp {warp} touches coloured by lane"
-    return finish(figure, title, alt, traced(run))
 
 
 def sectors(run: Trace, op: str = "load", warp: int = 0, request: int = 0) -> Picture:

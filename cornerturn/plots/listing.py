@@ -24,7 +24,7 @@ _LONG = 60  # lines: of a longer file, only the kernel is shown
 Notes = Mapping[int, list[tuple[str, str]]]  # by line number: each note's colour and text
 
 
-def _highlighted(text: str) -> list[str]:
+def highlighted(text: str) -> list[str]:
     lexer = get_lexer_by_name("cuda", stripnl=False)
     formatter = HtmlFormatter(nowrap=True, noclasses=True, style="friendly", lineseparator="\n")
     # The style's comments are too faint to read.
@@ -40,7 +40,7 @@ def _row(margin: object, code: str, colour: str = "transparent") -> str:
 
 
 def _rows(text: str, numbers: Iterable[int], notes: Notes) -> str:
-    code, plain, rows = _highlighted(text), text.split("\n"), ""
+    code, plain, rows = highlighted(text), text.split("\n"), ""
     for number in (n for n in numbers if 0 < n <= len(code)):
         rows += _row(number, code[number - 1])
         indent = " " * (len(plain[number - 1]) - len(plain[number - 1].lstrip()))
@@ -90,7 +90,7 @@ def _essences(kernel: Kernel) -> list[str]:
 def difference(old: Kernel, new: Kernel, caption: str = "") -> Html:
     """The lines of code that differ between two kernels, leaving out their names and comments."""
     before, after = _essences(old), _essences(new)
-    old_code, new_code, rows = _highlighted(old.source), _highlighted(new.source), ""
+    old_code, new_code, rows = highlighted(old.source), highlighted(new.source), ""
     for tag, a, b, c, d in difflib.SequenceMatcher(
         None, before, after, autojunk=False
     ).get_opcodes():

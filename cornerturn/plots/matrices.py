@@ -66,6 +66,7 @@ def permutation(run: MatrixTrace) -> Picture:
 
     The input's values must all differ.
     """
+    require_matrices(run)
     before, after = run.input.ravel(), run.output.ravel()
     origin = np.argsort(before)[np.searchsorted(np.sort(before), after)]
     row = np.arange(before.size) // run.shape[1]

@@ -1,12 +1,10 @@
 """Shared memory: which bank holds each cell of a tile, and how a request queues at the banks."""
 
-from collections import Counter
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from cornerturn.costs import BANK_BYTES, BANKS, WARP, Lanes, lanes_per_run
+from cornerturn.costs import BANK_BYTES, BANKS, WARP, Lanes
 from cornerturn.plots import figure as look
 from cornerturn.plots.figure import Picture, canvas, colour_key, finish, label, plural, traced
 from cornerturn.plots.matrices import show_matrix
@@ -83,21 +81,13 @@ def _tile(axes: Axes, address: Lanes, chosen: Request) -> None:
 def _queue(axes: Axes, chosen: Request) -> None:
     """Runs of lanes are served one after another. Within a run, a bank gives a word at a time."""
     access = chosen.access
-    length = lanes_per_run(chosen.addresses[None], access.width, access.op != "load")[0]
     image = np.tile(
         to_rgba(look.PAPER),
         (WARP if chosen.cost > 8 or access.width <= BANK_BYTES else 8, BANKS, 1),
     )
-    lanes, floor = np.flatnonzero(chosen.addresses >= 0), 0
-    for group in np.unique(lanes // length):
-        depth: Counter[int] = Counter()
-        served: set[int] = set()
-        for lane, words in zip(lanes, _words(chosen)):
-            for word in set(words) - served if lane // length == group else ():
-                image[floor + depth[word % BANKS], word % BANKS] = look.LANES(lane)
-                depth[word % BANKS] += 1
-                served.add(word)
-        floor += max(depth.values())
+    lanes = np.flatnonzero(chosen.addresses >= 0)
+    turns = access.turns(chosen.row)[lanes]
+    image[turns[::-1, None], _words(chosen)[::-1] % BANKS] = look.LANES(lanes[::-1])[:, None]
     axes.imshow(
         image,
         origin="lower",

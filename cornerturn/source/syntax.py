@@ -155,6 +155,16 @@ class Syntax:
                 pieces.append(" " * _would_fuse(pieces[-1][-1], word[0]) + word)
         return "".join(pieces).strip()
 
+    def array_sides(self, name: str, lines: range) -> list[str]:
+        """What is in each pair of brackets, if these lines declare `name` once with several."""
+        found = []
+        for node in walk(self.root):
+            if node.type == "identifier" and node.start_point.row + 1 in lines:
+                pairs = itertools.takewhile(lambda n: n.type == "array_declarator", ancestors(node))
+                sides = [text_of(field(each, "size")) for each in pairs]
+                found += [sides] * (text_of(node) == name and len(sides) > 1 and all(sides))
+        return found[0] if len(found) == 1 else []
+
     def remarks(self, key: str) -> list[tuple[int, str]]:
         """The line and the text of each comment `// key: text` that has a line to itself."""
         found = []

@@ -23,7 +23,6 @@ def test_pictures_say_what_the_trace_says():
     assert plots.banks(tiled).alt.startswith("This load meets 1 bank: 32 wavefronts.")
     assert plots.banks(tiled, "store").alt.startswith("This store meets 32 banks: 1 wavefront.")
     naive = ct.trace(ct.kernel("naive"), (32, 32))
-    assert plots.footprint(naive).alt.startswith("A warp reads 4 sectors and writes 32 sectors.")
     assert "128 bytes are wanted of 1024 moved" in plots.sectors(naive, "store").alt
     with pytest.raises(ValueError, match="makes no shared load"):
         plots.banks(naive)
@@ -81,7 +80,7 @@ def test_a_call_has_pictures_of_its_requests():
     assert "2 wavefronts" in plots.banks(run).alt and "4 sectors" in plots.sectors(run).alt
     assert "no access strayed" in run._repr_html_()
     with pytest.raises(TypeError, match="two matrices"):
-        plots.footprint(run)
+        plots.permutation(run)
 
 
 def test_an_edited_kernel_does_not_stand_beside_the_speed_of_the_original():

@@ -1,0 +1,96 @@
+"""The explorer: step through what one warp does, and see what each step costs.
+
+scene       a trace -> all that is shown of it, as JSON
+panels      the arrays, and the way that each element takes through them
+boards      one step -> its sectors, its queue at the banks, or its exchange of registers
+explorer.js, explorer.css       draw a scene. They know none of the hardware's rules.
+"""
+
+import contextlib
+import json
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path
+
+from matplotlib.colors import to_hex
+
+from cornerturn.costs import WARP
+from cornerturn.measurements.bandwidth import Measurement
+from cornerturn.plots.display import KEEP_KEYS, Html, card
+from cornerturn.plots.explorer.boards import Shelf
+from cornerturn.plots.explorer.scene import scene
+from cornerturn.plots.figure import INK, LANES
+from cornerturn.plots.global_memory import sectors
+from cornerturn.plots.shared_memory import banks
+from cornerturn.tracing import Trace
+
+_FIRST_PALE_LANE = 16  # from here on, a lane's number is written in dark ink
+
+
+def explore(
+    *traces: Trace,
+    speeds: Sequence[Measurement] = (),
+    step: int = 1,
+    warp: int = 0,
+    blocks: Sequence[int] | None = None,
+) -> Html:
+    """Step through a warp's accesses, with the cells that each touches and what it costs.
+
+    It needs no running notebook. Where scripts do not run, it is a picture of one request.
+
+    Args:
+        traces: From `ct.trace`. With several, it opens on the last, and flips between them.
+        speeds: From `ct.measure`: one for each trace's kernel, to show with it.
+        step: The step to open on, from 1.
+        warp: The warp of the block to open on.
+        blocks: Which blocks to offer, counted with x fastest. By default, the first few and the
+            last.
+    """
+    if not traces or not all(isinstance(each, Trace) for each in traces):
+        raise TypeError("Give one or more traces, as in explore(ct.trace(kernel, (32, 32))).")
+    kernels, timed = [run.kernel.label for run in traces], [each.label for each in speeds]
+    if speeds and timed != kernels:
+        raise ValueError(f"The speeds are of {timed}, and the traces of {kernels}.")
+    shelf = Shelf()
+    scenes = [scene(run, blocks, shelf) for run in traces]
+    for each, speed in zip(scenes, speeds):
+        each["speed"] = _speed(speed)
+    inks = ["#fff"] * _FIRST_PALE_LANE + [INK] * (WARP - _FIRST_PALE_LANE)
+    data = {
+        "scenes": scenes,
+        "shelf": shelf.things,
+        "lanes": [(to_hex(LANES(lane)), ink) for lane, ink in enumerate(inks)],
+        "style": _beside_this("explorer.css"),
+        "step": step - 1,
+        "warp": warp,
+    }
+    # Most of the text is quotation marks, which need no escaping inside the other kind.
+    text = escape(json.dumps(data, separators=(",", ":")), quote=False).replace("'", "&#39;")
+    return Html(
+        f"<ct-explorer data-all='{text}' onkeydown=\"{escape(KEEP_KEYS)}\">"
+        f"{_still(traces[-1])}</ct-explorer><script>{_beside_this('explorer.js')}</script>"
+    )
+
+
+def _beside_this(name: str) -> str:
+    return Path(__file__).with_name(name).read_text("utf-8")
+
+
+def _speed(speed: Measurement) -> tuple[float, str]:
+    if not speed.known:
+        return 0, "No speed: there is no GPU here, and this code is not in the recording."
+    size = " x ".join(map(str, speed.shape))
+    return (
+        speed.share,
+        f"{speed.share:.0%} of copy: {speed.gbs:,.0f} GB/s at {size}, {speed.origin}",
+    )
+
+
+def _still(run: Trace) -> str:
+    """A picture of the kind of access that wastes most."""
+    for cost in sorted(run.costs, key=lambda cost: cost.ideal / cost.transactions):
+        access = run.select(cost.space, cost.op)[0]
+        with contextlib.suppress(ValueError):  # a shared atomic has no picture
+            draw = sectors if cost.space == "global" else banks
+            return draw(run, cost.op, int(access.warps[0])).html
+    return card("The explorer needs scripts. Run this cell, or trust the notebook.").html

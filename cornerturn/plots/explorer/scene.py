@@ -1,0 +1,126 @@
+"""All that the explorer shows of one trace."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from cornerturn.costs import WARP
+from cornerturn.errors import ModelLimit
+from cornerturn.model import Access
+from cornerturn.model.events import SPACES, Barrier, Shuffle, WarpSync
+from cornerturn.plots import listing
+from cornerturn.plots.explorer import boards
+from cornerturn.plots.explorer.boards import Board, Shelf
+from cornerturn.plots.explorer.panels import Panel, loaded, panels_of, stored
+from cornerturn.plots.requests import Request
+from cornerturn.tracing import Trace
+
+MOST_STEPS = 20_000  # of all the warps that are shown
+_USUAL_STEPS, _USUAL_BLOCKS = 1_000, 6
+Step = Access | Shuffle | Barrier | WarpSync
+
+
+def scene(run: Trace, chosen: Sequence[int] | None, shelf: Shelf) -> dict[str, Any]:
+    steps = [each for each in run.timeline if isinstance(each, Step) and _is_shown(each)]
+    caption, faults = listing.verdict(run)
+    code, panels = listing.highlighted(run.kernel.source), panels_of(run)
+    lines = {*run.kernel.code.lines, *(step.site.line for step in steps)}
+    shown = range(max(1, min(lines)), min(len(code), max(lines)) + 1)
+    blocks = [_Block(run, panels, number, shelf) for number in _choose(run, steps, chosen)]
+    return {
+        "label": run.kernel.label,
+        "caption": caption,
+        "source": [(line, code[line - 1]) for line in shown],
+        "faults": [
+            (fault.line, f"{fault.kind}: {fault.message.replace('`', '')}") for fault in faults
+        ],
+        "blocks": [block.drawn(steps) for block in blocks],
+    }
+
+
+def _is_shown(step: Step) -> bool:
+    if isinstance(step, Access):
+        return step.space in SPACES
+    return not isinstance(step, WarpSync) or step.is_fence
+
+
+def _choose(run: Trace, steps: list[Step], chosen: Sequence[int] | None) -> list[int]:
+    count, per_block = math.prod(run.geometry.grid), run.geometry.warps_per_block
+    sizes: Counter[int] = Counter()
+    for step in steps:
+        sizes.update((step.warps // per_block).tolist())
+    if chosen is None:
+        room = max(1, min(_USUAL_BLOCKS, _USUAL_STEPS // max(sizes.values(), default=1)))
+        busy = sorted(sizes) or [0]
+        chosen = busy if len(busy) <= room else busy[: max(1, room - 1)] + busy[-1:] * (room > 1)
+    if not len(chosen) or not all(0 <= number < count for number in chosen):
+        raise ValueError(f"{run.kernel.label} has blocks 0 to {count - 1}; got {chosen!r}.")
+    if (total := sum(sizes[number] for number in chosen)) > MOST_STEPS:
+        raise ModelLimit(
+            f"The warps to be shown take {total:,} steps, and the explorer's limit is "
+            f"{MOST_STEPS:,}. Trace a smaller job, or choose fewer blocks."
+        )
+    return [int(number) for number in chosen]
+
+
+class _Block:
+    def __init__(self, run: Trace, panels: list[Panel], number: int, shelf: Shelf) -> None:
+        self.run, self.panels, self.shelf = run, panels, shelf
+        per_block = run.geometry.warps_per_block
+        self.warps = range(number * per_block, (number + 1) * per_block)
+        self.origins = loaded(run, panels, self.warps)
+        self.touched: list[set[int]] = [set() for _ in panels]
+
+    def drawn(self, steps: list[Step]) -> dict[str, Any]:
+        warps: list[list[dict[str, Any]]] = [[] for _ in self.warps]
+        for step in steps:
+            mine = (step.warps >= self.warps.start) & (step.warps < self.warps.stop)
+            for row in np.flatnonzero(mine).tolist():
+                warps[step.warps[row] - self.warps.start].append(self._step(step, row))
+        panels = [
+            panel.drawn(np.array(sorted(touched), int))
+            | {"stored": stored(self.run, panel, self.warps, self.origins)}
+            for panel, touched in zip(self.panels, self.touched)
+        ]
+        name = self.run.geometry.describe(self.warps.start * WARP).partition("of block ")[2]
+        return {"name": name, "panels": panels, "warps": warps}
+
+    def _step(self, step: Step, row: int) -> dict[str, Any]:
+        """`kind` finds the like step in another kernel. `cells` has each lane's first cell."""
+        cells: list[tuple[int, int, list[int]]] = []
+        if isinstance(step, Access):
+            name, kind = f"{step.op} {step.array.name}", f"{step.space} {step.op}"
+            board = (boards.sectors if step.space == "global" else boards.banks)(Request(step, row))
+            for index, panel in enumerate(self.panels):
+                if panel.array in step.arrays:
+                    found = panel.cells(step, row)
+                    self.touched[index].update(found[found >= 0].tolist())
+                    cells.append((index, found.shape[1], found[:, 0].tolist()))
+        elif isinstance(step, Shuffle):
+            name = kind = "shuffle"
+            board = boards.exchange(step, row, self._element)
+            got = [self.origins.get(value.tobytes(), -1) for value in step.received[row]]
+            cells = [(0, 1, np.where(step.sources[row] < 0, -1, got).tolist())] * bool(self.origins)
+        else:
+            name = kind = "barrier" if isinstance(step, Barrier) else "warp barrier"
+            who = "every warp of the block" if name == "barrier" else "each lane of its mask"
+            key = "What they wrote before this point, they can all read after it."
+            board = Board(f"The warp waits until {who} has arrived", key, [])
+        return {
+            "name": name,
+            "kind": kind,
+            "line": step.site.line,
+            "cells": cells,
+            "board": self._shelved(board),
+        }
+
+    def _shelved(self, board: Board) -> tuple[int, list[tuple[str, int]]]:
+        grids = [(heading, self.shelf.put(grid)) for heading, grid in board.grids]
+        return self.shelf.put((board.title, board.key)), grids
+
+    def _element(self, value: bytes) -> str:
+        cell = self.origins.get(value)
+        return "" if cell is None else "{},{}".format(*divmod(cell, self.panels[0].pitch))
