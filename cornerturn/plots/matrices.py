@@ -15,7 +15,9 @@ from cornerturn.plots.figure import SMALL, Picture, canvas, finish, label, requi
 from cornerturn.tracing import MatrixTrace, Trace
 
 _MOST_NUMBERED = 100
-_TINTS = 0.45 * to_rgba_array([*look.SERIES, look.GREY]) + 0.55
+_MOST_NAMED = 32  # rectangles that have room for a block's number
+_HUES = to_rgba_array([*look.SERIES, look.GREY])
+_TINTS = np.concatenate([0.45 * _HUES + 0.55, 0.9 * _HUES + 0.1])  # eight pale, then eight strong
 
 
 def show_matrix(axes: Axes, image: Lanes, title: str, numbers: Lanes | None = None) -> None:
@@ -47,6 +49,21 @@ def _tinted(group: Lanes) -> Lanes:
     return np.where(group[..., None] < 0, to_rgba(look.PAPER), _TINTS[group % len(_TINTS)])
 
 
+def _name_blocks(axes: Axes, block: Lanes) -> None:
+    """Write each block's number on its rectangles, if there are few."""
+    around = np.pad(block, 1, constant_values=-1)
+    corners = np.argwhere(
+        (block >= 0) & (block != around[:-2, 1:-1]) & (block != around[1:-1, :-2])
+    )
+    if len(corners) > _MOST_NAMED:
+        return
+    box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0}
+    for row, col in corners:
+        own = around[row + 1 :, col + 1 :] == block[row, col]
+        y, x = row + (own[:, 0].argmin() - 1) / 2, col + (own[0].argmin() - 1) / 2
+        axes.text(x, y, str(block[row, col]), ha="center", va="center", fontsize=SMALL, bbox=box)
+
+
 def blocks(run: MatrixTrace, title: str) -> Picture:
     """The input and the output, with each cell coloured by the block that read or wrote it."""
     require_matrices(run)
@@ -56,8 +73,10 @@ def blocks(run: MatrixTrace, title: str) -> Picture:
         figure, panels = canvas(2.8, 1, 2, width_ratios=[run.input.shape[1], run.output.shape[1]])
     sides = zip(panels, ("load", "store"), (run.input, run.output), run.problem.array_names)
     for axes, op, matrix, name in sides:
-        colours = _tinted(block_of_each_cell(run, op, matrix))
-        show_matrix(axes, colours, f"{name}", matrix)
+        block = block_of_each_cell(run, op, matrix)
+        show_matrix(axes, _tinted(block), f"{name}", matrix)
+        if matrix.size > _MOST_NUMBERED:
+            _name_blocks(axes, block)
     return finish(figure, title, "Two matrices, with a colour for each block", traced(run))
 
 
@@ -88,15 +107,25 @@ def permutation(run: MatrixTrace) -> Picture:
     )
 
 
+def _tinted_by_place(array: Lanes) -> Lanes:
+    """A hue for the column in which each number belongs, and a deeper shade for a later row."""
+    row, col = np.divmod(array, array.shape[1])
+    depth = np.linspace(0.22, 0.8, len(array))[row, None]
+    return 1 - depth * (1 - _HUES[col % len(_HUES)])
+
+
 def grids(
     arrays: Mapping[str, Lanes],
-    group_size: int,
+    group_size: int | None,
     title: str,
     source: str,
     across: int = 2,
     sides: tuple[str, str] = ("col", "row"),
 ) -> Picture:
-    """Small arrays of whole numbers, in which each run of `group_size` numbers has one colour."""
+    """Small arrays of whole numbers, in which each run of `group_size` numbers has one colour.
+
+    With no `group_size`, a number's colour shows its place once the array is in order.
+    """
     rows, cols = next(iter(arrays.values())).shape
     down = -(-len(arrays) // across)
     figure, panels = canvas(
@@ -105,7 +134,8 @@ def grids(
     for axes in panels.flat[len(arrays) :]:
         axes.axis("off")
     for axes, (name, array) in zip(panels.flat, arrays.items()):
-        show_matrix(axes, _tinted(array // group_size), name, array)
+        colours = _tinted(array // group_size) if group_size else _tinted_by_place(array)
+        show_matrix(axes, colours, name, array)
         label(axes, *sides, name)
     alt = "; ".join(f"{name}: {array.tolist()}" for name, array in arrays.items())
     return finish(figure, title, alt, source)

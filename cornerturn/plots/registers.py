@@ -3,9 +3,20 @@
 import itertools
 
 import numpy as np
+from matplotlib import colormaps
 
 from cornerturn.costs import WARP, Lanes
-from cornerturn.plots.figure import INK, LANES, Picture, canvas, colour_key, finish, label, traced
+from cornerturn.plots.figure import (
+    INK,
+    LANES,
+    SMALL,
+    Picture,
+    canvas,
+    colour_key,
+    finish,
+    label,
+    traced,
+)
 from cornerturn.plots.requests import requests_of
 from cornerturn.tracing import MatrixTrace
 
@@ -58,9 +69,32 @@ def shuffle_rounds(run: MatrixTrace) -> list[Picture]:
     return frames
 
 
+def _destinations(words: Lanes, title: str) -> Picture:
+    """The registers twice: by the lane that each word is bound for, and by the register."""
+    m = len(words)
+    register, lane = np.divmod(words, WARP)
+    figure, (above, below) = canvas(3.4, 2, 1, layout="constrained")
+    greys = colormaps["Greys"].resampled(m)
+    for axes, place, bound_for, colours in (
+        (above, "lane", lane, LANES),
+        (below, "register", register, greys),
+    ):
+        image = axes.imshow(bound_for, colours, interpolation="nearest", aspect="auto")
+        image.set_clim(-0.5, colours.N - 0.5)
+        key = figure.colorbar(image, ax=axes, aspect=10, pad=0.03, ticks=[0, colours.N - 1])
+        key.ax.tick_params(labelsize=SMALL, length=2, pad=1)
+        axes.set(xticks=[0, 8, 16, 24, 31], yticks=[0, m - 1])
+        axes.spines[:].set_visible(True)
+        label(axes, "lane", "register v[i]", f"the {place} that each word is bound for")
+    alt = f"{m} registers by 32 lanes. Register 0 holds words bound for lanes {lane[0].tolist()}"
+    return finish(figure, title, alt, "Computed in NumPy")
+
+
 def struct_steps(steps: dict[str, Lanes]) -> list[Picture]:
     """A frame for each step of a warp's turn, given as an M x 32 array of word numbers."""
-    return [
-        registers(words // len(words), f"M = {len(words)}: {name}", "struct", "Computed in NumPy")
-        for name, words in steps.items()
-    ]
+    frames, before = [], None
+    for name, words in steps.items():
+        idle = " (nothing to do)" if before is not None and (words == before).all() else ""
+        frames.append(_destinations(words, f"M = {len(words)}: {name}{idle}"))
+        before = words
+    return frames

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from cornerturn.measurements.experiments import NOT_RECORDED
 from cornerturn.measurements.library import Comparison, is_current
-from cornerturn.measurements.scoreboard import BEST_PEER, OURS, PEERS, Row, Scoreboard
+from cornerturn.measurements.results import is_live, replay
+from cornerturn.measurements.scoreboard import BEST_PEER, OURS, PEERS, Case, Row, Scoreboard
 from cornerturn.plots.charts import chart
 from cornerturn.plots.display import Html
 from cornerturn.plots.figure import (
@@ -30,10 +31,55 @@ from cornerturn.plots.tables import table
 _MARKS = dict(zip((OURS, *PEERS), zip("osD^vP", (BLUE, ORANGE, RED, GREY, GREEN, PINK))))
 _RIGHT = 116  # percent: room for the library's figure, beyond the copy line
 
+_NAMES: dict[tuple[tuple[int, ...], tuple[int, ...]], str] = {  # by shape and axes
+    ((50257, 4096), (1, 0)): "A vocabulary",
+    ((256, 1080, 720, 3), (0, 3, 1, 2)): "RGB to planes",
+    ((256, 3, 1080, 720), (0, 2, 3, 1)): "Planes to RGB",
+    ((256, 256, 56, 56), (0, 2, 3, 1)): "NCHW to NHWC",
+    ((256, 56, 56, 256), (0, 3, 1, 2)): "NHWC to NCHW",
+    ((2048, 2048, 7, 7), (0, 2, 3, 1)): "NCHW to NHWC",
+    ((16, 4096, 32, 128), (0, 2, 1, 3)): "Split into heads",
+    ((16, 4096, 32, 128), (0, 2, 3, 1)): "Heads, transposed",
+    ((1024, 3, 14, 16, 14, 16), (0, 2, 4, 3, 5, 1)): "Patches",
+    ((32, 16, 2, 2, 270, 480), (0, 1, 4, 2, 5, 3)): "Pixel shuffle",
+    ((2,) * 25, tuple(reversed(range(25)))): "Bit reversal",
+    ((8000000, 3, 3), (0, 2, 1)): "Tiny matrices",
+    ((3000000, 5, 7), (0, 2, 1)): "Tiny matrices",
+    ((4099, 4097, 3), (1, 0, 2)): "RGB, rows to columns",
+    ((9001, 11003, 3), (1, 0, 2)): "RGB, rows to columns",
+    ((64, 1079, 1437, 3), (0, 3, 1, 2)): "RGB to planes",
+    ((513, 197, 12, 65), (0, 2, 1, 3)): "Split into heads",
+}
+
+
+def _named(case: Case) -> str:
+    name = _NAMES.get((case.shape, case.axes))
+    return f"{name}: {case}" if name else str(case)
+
+
+def _book_gpu() -> str:
+    """The GPU whose speeds the other chapters show."""
+    if not is_live():
+        return replay([])[1].gpu
+    from cornerturn.gpu import device
+
+    return device.name()
+
+
+def which_gpu(board: Scoreboard) -> str:
+    """A sentence that says whether the scoreboard is from the same GPU as the other chapters."""
+    if (gpu := _book_gpu()) == board.gpu:
+        return "The other chapters show the same GPU."
+    return (
+        f"The other chapters show another GPU, the {gpu}, so do not compare their speeds with "
+        "this page's."
+    )
+
 
 def provenance(board: Scoreboard) -> str:
     same = is_current(board.versions.get("library"), tuple(row.case for row in board.rows))
-    return f"{board.origin}{'' if same else ', with an earlier version of the library'}"
+    elsewhere = "" if board.gpu == _book_gpu() else " (not the other chapters' GPU)"
+    return f"{board.origin}{elsewhere}{'' if same else ', with an earlier version of the library'}"
 
 
 def _marks(
@@ -78,7 +124,7 @@ def comparison(found: Comparison, title: str, names: Sequence[str] = ()) -> Pict
 
 def cases(board: Scoreboard, rows: Sequence[Row], title: str) -> Picture:
     """Some of a scoreboard's rows, a case to a line."""
-    return _rows(rows, title, provenance(board), ())
+    return _rows(rows, title, provenance(board), [_named(row.case) for row in rows])
 
 
 def groups(board: Scoreboard) -> Picture:

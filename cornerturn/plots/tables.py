@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from cornerturn.measurements.counters import CountsTable
+from cornerturn.measurements.counters import Counts, CountsTable
 from cornerturn.measurements.experiments import NOT_RECORDED, Result
 from cornerturn.plots.display import Html, card
 from cornerturn.plots.figure import sentence
@@ -47,6 +47,17 @@ def result(outcome: Result) -> Html:
     return table([], rows, outcome.origin)
 
 
+def _count_cell(each: Counts, name: str) -> str:
+    """The model's count over the hardware's and, for sectors, the model's for one request."""
+    model = each.model.get(name, 0)
+    lines: list[object] = [model, each.hardware.get(name, "none"), "\N{NO-BREAK SPACE}"]
+    if name.endswith("sectors") and (
+        requests := each.model.get(name.replace("sectors", "requests"))
+    ):
+        lines[-1] = model / requests
+    return "\n".join(map(_text, lines))
+
+
 def counts(found: CountsTable) -> Html:
     every = dict.fromkeys(name for each in found for name in each.model)
     names = [name for name in every if any(each.model.get(name) for each in found)]
@@ -54,9 +65,8 @@ def counts(found: CountsTable) -> Html:
     for each in found:
         size = each.size_text.replace(" x ", "\N{NO-BREAK SPACE}x\N{NO-BREAK SPACE}")
         launch = f"{each.label}, {size}"
-        pairs = ((each.model.get(name, 0), each.hardware.get(name, "none")) for name in names)
-        rows.append([launch, *(f"{_text(model)}\n{_text(hardware)}" for model, hardware in pairs)])
-        rows[-1].insert(1, "model\nhardware")
+        key = "model\nhardware\na\N{NO-BREAK SPACE}request"
+        rows.append([launch, key, *(_count_cell(each, name) for name in names)])
     verdict = "Every count agrees"
     if any(each.hardware and not each.agree for each in found):
         verdict = "Not every count agrees"
