@@ -18,7 +18,7 @@ from cornerturn.costs import WARP
 from cornerturn.measurements.bandwidth import Measurement
 from cornerturn.plots.display import KEEP_KEYS, Html, card
 from cornerturn.plots.explorer.boards import Shelf
-from cornerturn.plots.explorer.scene import scene
+from cornerturn.plots.explorer.scene import scene_of
 from cornerturn.plots.figure import INK, LANES
 from cornerturn.plots.global_memory import sectors
 from cornerturn.plots.shared_memory import banks
@@ -52,7 +52,7 @@ def explore(
     if speeds and timed != kernels:
         raise ValueError(f"The speeds are of {timed}, and the traces of {kernels}.")
     shelf = Shelf()
-    scenes = [scene(run, blocks, shelf) for run in traces]
+    scenes = [scene_of(run, blocks, shelf) for run in traces]
     for each, speed in zip(scenes, speeds):
         each["speed"] = _speed(speed)
     inks = ["#fff"] * _FIRST_PALE_LANE + [INK] * (WARP - _FIRST_PALE_LANE)

@@ -23,7 +23,7 @@ _USUAL_STEPS, _USUAL_BLOCKS = 1_000, 6
 Step = Access | Shuffle | Barrier | WarpSync
 
 
-def scene(run: Trace, chosen: Sequence[int] | None, shelf: Shelf) -> dict[str, Any]:
+def scene_of(run: Trace, chosen: Sequence[int] | None, shelf: Shelf) -> dict[str, Any]:
     steps = [each for each in run.timeline if isinstance(each, Step) and _is_shown(each)]
     caption, faults = listing.verdict(run)
     code, panels = listing.highlighted(run.kernel.source), panels_of(run)
