@@ -4,21 +4,19 @@ import functools
 import struct
 from collections.abc import Sequence
 
+from cornerturn.errors import CompileError
 from cornerturn.permute.layout import Axis, count
-from cornerturn.source import cache
+from cornerturn.source import cache, expressions
 from cornerturn.source.arguments import Argument, Pointer
-from cornerturn.source.book import library_kernel
-from cornerturn.source.constants import values
+from cornerturn.source.book import library_kernel, library_unit
 from cornerturn.source.kernel import Call
 from cornerturn.source.launch import Launch
-from cornerturn.source.unit import gather
+from cornerturn.source.syntax import text_of
 
 ELEMENT = {1: "unsigned char", 2: "unsigned short", 4: "unsigned", 8: "uint2", 16: "uint4"}
 MOST_ABREAST = 16  # an input row of this many tiles is read at one go
 INDEX_LIMIT = 1 << 31  # the kernels' quick division is exact below this
 _ARRAYS = Argument.of(Pointer("in")), Argument.of(Pointer("out"))
-_CONSTANTS = ["FEW", "ALL", "LOADS"]
-_CONSTANTS += [f"Tile<{name}>::{side}" for name in ELEMENT.values() for side in ("DOWN", "ACROSS")]
 
 
 def call(kernel: str, template: str, blocks: int, threads: int, shared: int, plan: bytes) -> Call:
@@ -28,11 +26,22 @@ def call(kernel: str, template: str, blocks: int, threads: int, shared: int, pla
 
 
 @functools.cache
-def constants() -> dict[str, int]:
-    """The numbers that are stated only in the kernels, from the compiler, in one question."""
-    unit = gather('#include "permute/slide.cu"\n#include "permute/tiles.cu"')
-    found = cache.kept((unit, _CONSTANTS), lambda: values(unit, _CONSTANTS, bounded=False))
-    return {name: int(value) for name, value in found.items()}
+def constant(file: str, name: str, itemsize: int = 0) -> int:
+    """A number that is stated only in a kernel. To ask the compiler would slow a first call."""
+    unit = library_unit(f"permute/{file}.cu")
+
+    def value(name: str) -> int:
+        if name == "sizeof(T)":
+            return itemsize
+        found = [each for parsed in unit.files for each in parsed.constants if each.name == name]
+        outside = (c for c in found if all(s.type != "function_definition" for s in c.scopes))
+        texts = {text_of(each.value) for each in outside if each.value}
+        if len(texts) != 1:
+            raise CompileError(f"The library needs one value of {name} in {file}.cu: {texts}.")
+        term = expressions.term(texts.pop())
+        return int(expressions.evaluate(term, {each: value(each) for each in term.names}))
+
+    return cache.kept((unit, name, itemsize), lambda: value(name))
 
 
 def index_type(count: int) -> str:
@@ -61,7 +70,7 @@ def _axes(capacity: str, axes: Sequence[Axis]) -> bytes:
     return (
         longs(len(needed) - 1)
         + b"".join(packed)
-        + bytes(32 * (constants()[capacity] - len(needed)))
+        + bytes(32 * (constant("slide", capacity) - len(needed)))
     )
 
 

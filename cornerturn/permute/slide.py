@@ -17,7 +17,7 @@ from cornerturn.permute.layout import WIDEST, Axis, Layout, count, locate
 from cornerturn.permute.packing import (
     ELEMENT,
     call,
-    constants,
+    constant,
     divisor,
     few_axes,
     grid,
@@ -127,7 +127,7 @@ class Tiling:
         per_word = WIDEST // width
         self.words = self.in_runs * self.pitch
         self.tile_words = ceil_div(self.words + self.in_runs // per_word, 8) * 8  # to swizzle in
-        self.warps = ceil_div(self.words, constants()["LOADS"] * WARP)
+        self.warps = ceil_div(self.words, constant("slide", "LOADS") * WARP)
 
         # An output run's slowest axis, if it lies along the input runs, only shifts the table.
         self.period, self.period_bytes = count(frame.out_whole) * reach, 0

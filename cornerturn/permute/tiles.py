@@ -9,7 +9,7 @@ from cornerturn.permute.packing import (
     ELEMENT,
     INDEX_LIMIT,
     call,
-    constants,
+    constant,
     few_axes,
     grid,
     ints,
@@ -29,8 +29,8 @@ class Matrices(NamedTuple):
     @property
     def squares(self) -> tuple[int, int]:
         """Down and across a tile. Each is one thread's."""
-        tile = f"Tile<{ELEMENT[self.layout.width]}>"
-        return constants()[f"{tile}::DOWN"], constants()[f"{tile}::ACROSS"]
+        width = self.layout.width
+        return constant("tiles", "DOWN", width), constant("tiles", "ACROSS", width)
 
     @property
     def tile(self) -> tuple[int, int]:

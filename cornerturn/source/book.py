@@ -30,6 +30,10 @@ def library_kernel(file: str, entry: str) -> Kernel:
     return Kernel.of_code(source, CudaCode(unit, entry, bounded=False))
 
 
+def library_unit(file: str) -> Unit:
+    return _library_source(file)[1]
+
+
 @functools.cache
 def _library_source(file: str) -> tuple[str, Unit]:
     source = read_source(KERNELS / file)

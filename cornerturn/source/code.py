@@ -117,7 +117,7 @@ class CudaCode:
 
     def values(self, terms: Sequence[str], element: str = "") -> dict[str, int | float]:
         kernel = self._own_definition
-        return constants.values(self.unit, terms, kernel, self.entry, element, self.bounded)
+        return constants.values(self.unit, terms, kernel, self.entry, element)
 
 
 @dataclass(frozen=True)

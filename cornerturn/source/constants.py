@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from cornerturn.errors import CompileError, CompileLimit
 from cornerturn.source import ptx
-from cornerturn.source.compiler import AS_WRITTEN, OPTIMISED, compile_unit
+from cornerturn.source.compiler import AS_WRITTEN, compile_unit
 from cornerturn.source.device_code import OURS
 from cornerturn.source.expressions import mentioned
 from cornerturn.source.syntax import Constant, Definition, ancestors, field, qualified, text_of
@@ -53,23 +53,22 @@ def values(
     kernel: Definition | None = None,
     entry: str = "",
     element: str = "",
-    bounded: bool = True,
 ) -> dict[str, int | float]:
     """The value of each term, as the kernel would see it. `T` is `element`, if nothing else."""
     if not terms:
         return {}
     try:
-        return _ask(unit, terms, kernel, entry, element, bounded)
+        return _ask(unit, terms, kernel, entry, element)
     except CompileLimit:
         raise
     except CompileError:
-        compile_unit(unit, entry, AS_WRITTEN, bounded)  # the fault may be the kernel's own
+        compile_unit(unit, entry, AS_WRITTEN)  # the fault may be the kernel's own
         if len(terms) == 1:
             raise CompileError(
                 f"Cannot work out the launch: `{terms[0]}` is not rows, cols or a constant in "
                 "the file."
             ) from None
-    each = (values(unit, [term], kernel, entry, element, bounded) for term in terms)
+    each = (values(unit, [term], kernel, entry, element) for term in terms)
     return {term: value for found in each for term, value in found.items()}
 
 
@@ -79,7 +78,6 @@ def _ask(
     kernel: Definition | None,
     entry: str,
     element: str,
-    bounded: bool,
 ) -> dict[str, int | float]:
     """An assembly comment is a place where the compiler will write a constant's value."""
     declared = (
@@ -110,7 +108,7 @@ def _ask(
         asked = unit.with_edits([], f"namespace {scope} {{ {function} }}" if scope else function)
         entry = f"{scope}::{_PROBE}"
     # Unoptimised is quicker, but always needs a process of its own.
-    text = compile_unit(asked, entry, AS_WRITTEN if bounded else OPTIMISED, bounded).ptx
+    text = compile_unit(asked, entry, AS_WRITTEN).ptx
     told = re.findall(rf"// {_PROBE} (\d+) (\S+) (\S+) (\d)", text)
     found = {
         terms[int(index)]: int(whole) + int(part) / _FRACTION if int(is_float) else int(whole)
