@@ -35,6 +35,7 @@ lint: $(ENVIRONMENT)
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m mypy
 	$(PYTHON) -c 'from importlinter.cli import lint_imports_command as main; main()'
+	npx --yes @biomejs/biome@2.6.12 check --error-on-warnings
 
 lab: $(ENVIRONMENT)
 	$(PYTHON) -m jupyterlab $(LAB_OPTIONS) --ServerApp.root_dir=. notebooks/01_indexing.ipynb

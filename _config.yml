@@ -31,6 +31,7 @@ sphinx:
       - sphinx_multitoc_numbering
     autodoc_typehints: none
     default_role: literal
+    html_context: {default_mode: auto}
     html_css_files: [book.css]
     html_show_copyright: false
     html_static_path: [book/_static]

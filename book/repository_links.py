@@ -22,10 +22,12 @@ def _add_buttons(app: Sphinx, config: Config) -> None:
 
 
 def _fill_in(app: Sphinx, page: str, source: list[str]) -> None:
-    source[0] = source[0].replace("REPOSITORY_URL", _url() or "REPOSITORY_URL")
+    source[0] = source[0].replace("REPOSITORY_URL", _url())
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
+    if _url():
+        app.tags.add("hosted")  # for `{only}`: a local build has no address to install from
     app.connect("config-inited", _add_buttons)
     app.connect("source-read", _fill_in)
     return {"parallel_read_safe": True}

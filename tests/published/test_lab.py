@@ -1,6 +1,7 @@
 """A chapter's outputs in JupyterLab, started with `make lab`, trusted and not."""
 
 import os
+import re
 import secrets
 import signal
 import socket
@@ -25,7 +26,7 @@ def lab(root, tmp_path_factory):
         f"JUPYTER_{part}_DIR": str(home / part) for part in ("DATA", "CONFIG")
     }
     notebook = NotebookClient(nbformat.read(root / "notebooks/08_shuffle.ipynb", 4)).execute()
-    notebook.cells = [cell for cell in notebook.cells if "plots.stepper" in cell.source]
+    notebook.cells = [c for c in notebook.cells if re.search("plots.(stepper|explore)", c.source)]
     for name in "trusted", "untrusted":
         notebook.metadata["title"] = name  # trust goes by content, so the two must differ
         nbformat.write(notebook, folder / f"{name}.ipynb")
@@ -64,4 +65,29 @@ def test_a_stepper_shows_one_frame_and_steps_when_trusted(browser, lab, name):
         assert frame.get_attribute("alt").startswith("Round 5")
         slider.press("ArrowLeft")
         assert frame.get_attribute("alt").startswith("Round 4")
+    page.close()
+
+
+def test_the_explorer_is_a_picture_until_it_is_trusted(browser, lab):
+    page = browser.new_page()
+    page.goto(lab.format("untrusted"))
+    page.locator(".jp-OutputArea img[alt*='4 sectors']").wait_for(timeout=60_000)
+    assert "customElements" not in page.locator(".jp-Notebook").inner_text()
+    page.close()
+
+
+@pytest.mark.parametrize("holder", [".ct-stepper", "ct-explorer"])
+def test_a_slider_keeps_the_arrows_and_leaves_other_keys_to_the_notebook(browser, lab, holder):
+    page = browser.new_page()
+    page.goto(lab.format("trusted"))
+    page.wait_for_selector(".jp-Notebook-ExecutionIndicator[data-status='idle']", timeout=60_000)
+    slider = page.locator(f"{holder} input").first
+    slider.click()
+    before = int(slider.input_value())
+    slider.press("ArrowUp")
+    assert int(slider.input_value()) == before + 1
+    with page.expect_request(
+        lambda request: "/api/contents/" in request.url and request.method == "PUT"
+    ):
+        slider.press("Control+s")
     page.close()

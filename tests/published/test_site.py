@@ -25,6 +25,7 @@ def page(browser, site):
 
     context.route(lambda url: not url.startswith(site), outside)
     page.on("pageerror", lambda error: problems.append(str(error)))
+    page.on("console", lambda line: line.type != "error" or problems.append(line.text))
     page.on("response", lambda reply: reply.status < 400 or problems.append(reply.url))
     yield page
     context.close()
@@ -33,12 +34,13 @@ def page(browser, site):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_page(page, site, name):
-    assert len(page.goto(f"{site}{name}.html").body()) < 2_000_000
+    assert len(page.goto(f"{site}{name}.html").body()) < 1_500_000
     page.evaluate("document.querySelectorAll('article details').forEach(d => d.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    for image in page.locator("article img").all():
+    for image in page.locator("article img:not(ct-explorer img)").all():
         assert len(image.get_attribute("alt") or "") > 30
         assert image.evaluate("i => i.naturalWidth > 0 && i.getBoundingClientRect().right <= 390")
+    assert "REPOSITORY_URL" not in page.content()
     assert "needs a GPU" not in page.content() and "Not every count agrees" not in page.content()
 
     for link in set(page.eval_on_selector_all("a[href]", "all => all.map(a => a.href)")):
@@ -53,6 +55,7 @@ def test_chapter(page, site, name):
     page.goto(f"{site}{name}.html")
     source = (ROOT / f"{name}.ipynb").read_text()
     steppers = page.locator(".ct-stepper").all()
+    assert page.locator("ct-explorer .title").count() == source.count("plots.explore(")
     assert len(steppers) == source.count("plots.stepper(")
     for stepper in steppers:
         for slider in stepper.locator("input").all():
@@ -75,6 +78,12 @@ def test_the_top_address_leads_to_the_welcome_page(page, site):
     page.goto(site)
     page.wait_for_url("**/book/index.html")
     assert "of copy" in page.locator("article img").first.get_attribute("alt")
+
+
+def test_search_finds_a_term_of_the_glossary_first(page, site):
+    page.goto(f"{site}search.html?q=wavefront")
+    first = page.locator("#search-results li a").first.get_attribute("href")
+    assert "glossary.html" in first and first.endswith("#term-wavefront")
 
 
 def test_search(page, site):
