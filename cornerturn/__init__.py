@@ -22,6 +22,7 @@ _HOMES = {
     "run": "measurements.running",
     "exercise": "teaching.exercises",
     "predict": "teaching.predictions",
+    "as_the_text_says": "teaching.claims",
     "transpose": "permute",
     "transpose_in_place": "inplace",
     "plan": "permute",
@@ -45,6 +46,7 @@ if TYPE_CHECKING:  # what an editor sees
     from cornerturn.source.book import kernel as kernel
     from cornerturn.source.kernel import Call as Call
     from cornerturn.source.kernel import Kernel as Kernel
+    from cornerturn.teaching.claims import as_the_text_says as as_the_text_says
     from cornerturn.teaching.exercises import exercise as exercise
     from cornerturn.teaching.predictions import predict as predict
     from cornerturn.tracing import trace as trace

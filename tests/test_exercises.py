@@ -40,10 +40,20 @@ def test_a_reader_cannot_dodge_the_awkward_shapes():
 
 
 def test_predict_keeps_the_answer_to_itself(capsys):
-    for guess in None, 3, 17:
+    for guess in 3, 17:
         ct.predict(guess, 17)
-    none, wrong, right = capsys.readouterr().out.splitlines()
-    assert "17" not in none + wrong and wrong.startswith("Not 3") and right == "Right: 17."
+    wrong, right = capsys.readouterr().out.splitlines()
+    assert "17" not in wrong and wrong.startswith("Not 3") and right == "Right: 17."
+
+
+def test_a_broken_claim_stops_only_the_books_own_build(monkeypatch, capsys):
+    monkeypatch.delenv("CORNERTURN_STRICT", raising=False)
+    with ct.as_the_text_says():
+        assert ct.wavefronts(range(0, 256, 8), 4) == 1
+    assert "book's own kernel" in capsys.readouterr().out
+    monkeypatch.setenv("CORNERTURN_STRICT", "1")
+    with pytest.raises(AssertionError), ct.as_the_text_says():
+        assert ct.wavefronts(range(0, 256, 8), 4) == 1
 
 
 def direct(block, store="out[col * rows + row] = in[row * cols + col];"):

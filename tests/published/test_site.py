@@ -74,6 +74,18 @@ def test_chapter(page, site, name):
     assert page.request.get(download).json()["cells"] == json.loads(source)["cells"]
 
 
+@pytest.mark.parametrize(
+    "name, wrong, right", [("05_padded", "32", " 8 "), ("08_shuffle", "False", "true")]
+)
+def test_a_prediction_is_judged_in_the_page(page, site, name, wrong, right):
+    page.goto(f"{site}notebooks/{name}.html")
+    form = page.locator(".ct-prediction")
+    for guess, verdict in (wrong, "Not that"), (right, "Right"):
+        form.locator("input").fill(guess)
+        form.locator("input").press("Enter")
+        assert verdict in form.locator("output").inner_text()
+
+
 def test_the_top_address_leads_to_the_welcome_page(page, site):
     page.goto(site)
     page.wait_for_url("**/book/index.html")
