@@ -9,7 +9,7 @@ from cornerturn.elements import DType, c_name
 from cornerturn.inplace.decomposition import Decomposition
 from cornerturn.problems import Shape
 from cornerturn.source.arguments import Argument, Pointer
-from cornerturn.source.book import library_kernel
+from cornerturn.source.book import library_constant, library_kernel
 from cornerturn.source.kernel import Call, Kernel
 from cornerturn.source.launch import Launch, Terms, launch_terms, resolve
 
@@ -90,8 +90,12 @@ def _swap(name: str, side: int, dtype: DType) -> Call:
 
 
 @functools.cache
-def _swap_rule(name: str, dtype: DType) -> tuple[Kernel, Terms, dict[str, int | float]]:
+def _swap_rule(name: str, dtype: DType) -> tuple[Kernel, Terms, dict[str, int]]:
     kernel = library_kernel(f"{name}.cu", f"{name}<{c_name(dtype)}>")
     terms = launch_terms(kernel.remark("launch"), kernel.code.expanded)
     names = {each for part in terms.values() for term in part for each in term.names}
-    return kernel, terms, kernel.code.values(sorted(names - {"rows"}))
+    return (
+        kernel,
+        terms,
+        {each: library_constant(f"{name}.cu", each, dtype.itemsize) for each in names - {"rows"}},
+    )

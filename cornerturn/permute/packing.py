@@ -4,14 +4,11 @@ import functools
 import struct
 from collections.abc import Sequence
 
-from cornerturn.errors import CompileError
 from cornerturn.permute.layout import Axis, count
-from cornerturn.source import cache, expressions
 from cornerturn.source.arguments import Argument, Pointer
-from cornerturn.source.book import library_kernel, library_unit
+from cornerturn.source.book import library_constant, library_kernel
 from cornerturn.source.kernel import Call
 from cornerturn.source.launch import Launch
-from cornerturn.source.syntax import text_of
 
 ELEMENT = {1: "unsigned char", 2: "unsigned short", 4: "unsigned", 8: "uint2", 16: "uint4"}
 MOST_ABREAST = 16  # an input row of this many tiles is read at one go
@@ -23,25 +20,6 @@ def call(kernel: str, template: str, blocks: int, threads: int, shared: int, pla
     """Its arrays, `in` and `out`, are for whatever runs it to supply."""
     instance = library_kernel(f"permute/{kernel}.cu", f"{kernel}<{template}>")
     return Call(instance, Launch((blocks,), (threads,), shared), (*_ARRAYS, Argument.of(plan)))
-
-
-@functools.cache
-def constant(file: str, name: str, itemsize: int = 0) -> int:
-    """A number that is stated only in a kernel. To ask the compiler would slow a first call."""
-    unit = library_unit(f"permute/{file}.cu")
-
-    def value(name: str) -> int:
-        if name == "sizeof(T)":
-            return itemsize
-        found = [each for parsed in unit.files for each in parsed.constants if each.name == name]
-        outside = (c for c in found if all(s.type != "function_definition" for s in c.scopes))
-        texts = {text_of(each.value) for each in outside if each.value}
-        if len(texts) != 1:
-            raise CompileError(f"The library needs one value of {name} in {file}.cu: {texts}.")
-        term = expressions.term(texts.pop())
-        return int(expressions.evaluate(term, {each: value(each) for each in term.names}))
-
-    return cache.kept((unit, name, itemsize), lambda: value(name))
 
 
 def index_type(count: int) -> str:
@@ -70,7 +48,7 @@ def _axes(capacity: str, axes: Sequence[Axis]) -> bytes:
     return (
         longs(len(needed) - 1)
         + b"".join(packed)
-        + bytes(32 * (constant("slide", capacity) - len(needed)))
+        + bytes(32 * (library_constant("permute/slide.cu", capacity) - len(needed)))
     )
 
 

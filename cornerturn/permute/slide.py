@@ -17,13 +17,13 @@ from cornerturn.permute.layout import WIDEST, Axis, Layout, count, locate
 from cornerturn.permute.packing import (
     ELEMENT,
     call,
-    constant,
     divisor,
     few_axes,
     grid,
     ints,
     longs,
 )
+from cornerturn.source.book import library_constant
 from cornerturn.source.expressions import ceil_div
 from cornerturn.source.kernel import Call
 
@@ -127,7 +127,7 @@ class Tiling:
         per_word = WIDEST // width
         self.words = self.in_runs * self.pitch
         self.tile_words = ceil_div(self.words + self.in_runs // per_word, 8) * 8  # to swizzle in
-        self.warps = ceil_div(self.words, constant("slide", "LOADS") * WARP)
+        self.warps = ceil_div(self.words, library_constant("permute/slide.cu", "LOADS") * WARP)
 
         # An output run's slowest axis, if it lies along the input runs, only shifts the table.
         self.period, self.period_bytes = count(frame.out_whole) * reach, 0

@@ -9,11 +9,11 @@ from cornerturn.permute.packing import (
     ELEMENT,
     INDEX_LIMIT,
     call,
-    constant,
     few_axes,
     grid,
     ints,
 )
+from cornerturn.source.book import library_constant
 from cornerturn.source.expressions import ceil_div
 from cornerturn.source.kernel import Call
 
@@ -29,8 +29,8 @@ class Matrices(NamedTuple):
     @property
     def squares(self) -> tuple[int, int]:
         """Down and across a tile. Each is one thread's."""
-        width = self.layout.width
-        return constant("tiles", "DOWN", width), constant("tiles", "ACROSS", width)
+        file, width = "permute/tiles.cu", self.layout.width
+        return library_constant(file, "DOWN", width), library_constant(file, "ACROSS", width)
 
     @property
     def tile(self) -> tuple[int, int]:
