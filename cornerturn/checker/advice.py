@@ -68,7 +68,7 @@ def _why(run: Trace, cost: Cost) -> str:
     access = max(group, key=lambda each: (each.transactions - each.ideal).max())
     request = int((access.transactions - access.ideal).argmax())
     offsets = access.offsets[request][access.offsets[request] >= 0]
-    if access.op == "atomic" and not access.pooled and len(set(offsets)) < len(offsets):
+    if access.takes_turns and len(set(offsets)) < len(offsets):
         return (
             f"{np.unique(offsets, return_counts=True)[1].max()} lanes of a warp update one place, "
             "and take turns. Combine their values first, with shuffles, and let one lane do it."

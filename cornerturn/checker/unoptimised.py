@@ -18,7 +18,6 @@ from cornerturn.tracing import trace_call
 
 SECONDS = 4.0
 _EFFECTS = {Kind.UNINITIALISED, Kind.WRONG_VALUE, Kind.UNWRITTEN}  # whose cause may be hidden
-_MOST_THREADS = 1 << 14  # past this, only the blocks at the grid's corners are run
 
 
 def hidden_faults(
@@ -46,8 +45,7 @@ def hidden_faults(
 
 
 def call_faults(call: Call, known: list[Fault], notes: list[str]) -> list[Fault]:
-    launch, budget = call.launch, Budget(SECONDS)
-    blocks = launch.corners() if launch.blocks * launch.threads > _MOST_THREADS else None
+    blocks, budget = call.launch.sample(), Budget(SECONDS)
 
     def examine() -> list[Fault]:
         run = trace_call(call, AS_WRITTEN, budget=budget, only_blocks=blocks)

@@ -16,8 +16,6 @@ from cornerturn.model.machine import MAX_THREADS
 from cornerturn.problems import Problem, Shape
 from cornerturn.source.kernel import Call
 
-_WHOLE_THREADS = 1 << 14  # past this, only the blocks at the grid's corners are run
-
 
 def vet_problem(problem: Problem, shape: Shape) -> None:
     """Check a small shape with the same edges."""
@@ -37,10 +35,8 @@ def vet_problem(problem: Problem, shape: Shape) -> None:
 
 def vet_call(call: Call) -> model.Log | None:
     """Run it, or of a large grid the corner blocks. Returns the log, if the model can make one."""
-    launch = call.launch
-    blocks = launch.corners() if launch.blocks * launch.threads > _WHOLE_THREADS else None
     with _refusals(call.kernel.label):
-        log = model.run(call, only_blocks=blocks, keep_values=True)
+        log = model.run(call, only_blocks=call.launch.sample(), keep_values=True)
         _require_none(call.kernel.label, log.faults or model.find_races(log), None)
         return log
     return None

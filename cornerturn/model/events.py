@@ -86,29 +86,33 @@ class Access:
     def threads(self) -> Lanes:
         return self.warps[:, None] * WARP + np.arange(WARP)
 
+    @property
+    def takes_turns(self) -> bool:
+        """Are lanes at one address served one after another?"""
+        return self.op == "atomic" and not self.pooled
+
     @cached_property
     def transactions(self) -> Lanes:
         """Each request's sectors (global memory) or wavefronts (shared memory)."""
-        takes_turns = self.op == "atomic" and not self.pooled
         if self.space == "global":
-            return (costs.atomic_sectors_each if takes_turns else costs.sectors_each)(
+            return (costs.atomic_sectors_each if self.takes_turns else costs.sectors_each)(
                 self.addresses
             )
-        if takes_turns:
+        if self.takes_turns:
             return self._passes * costs.atomic_wavefronts_each(self.addresses, self.width)
         return costs.wavefronts_each(self.addresses, self.width, self.op != "load")
 
     def turns(self, request: int) -> Lanes:
         """For a shared request, the wavefront that serves each lane; -1 for an idle lane."""
         addresses = self.addresses[request]
-        if self.op == "atomic" and not self.pooled:
+        if self.takes_turns:
             addresses = costs.kept_apart(addresses)
         return costs.wavefront_of_lanes(addresses, self.width, self.op != "load")
 
     @cached_property
     def ideal(self) -> Lanes:
         addresses = self.addresses
-        if self.op == "atomic" and not self.pooled:  # at best, each lane has a place of its own
+        if self.takes_turns:  # at best, each lane has a place of its own
             addresses = np.where(addresses < 0, -1, np.arange(WARP) * self.width)
         return self._passes * costs.ideal_each(addresses, self.width, self.space, self.op != "load")
 

@@ -13,6 +13,7 @@ from cornerturn.errors import CompileError, LaunchError
 from cornerturn.source.expressions import Names, Term, evaluate, split, term
 
 LaunchRule = str | Callable[[int, int], Sequence[Any]]
+_WHOLE_THREADS = 1 << 14
 PARTS = ("block", "grid", "shared")
 
 
@@ -52,6 +53,10 @@ class Launch:
         places = itertools.product(*({0, side - 1} for side in self.grid))
         steps = [math.prod(self.grid[:axis]) for axis in range(3)]
         return sorted(sum(map(operator.mul, place, steps)) for place in places)
+
+    def sample(self) -> list[int] | None:
+        """The blocks for a quick trial: those at the corners of a large grid, or None for all."""
+        return self.corners() if self.blocks * self.threads > _WHOLE_THREADS else None
 
     def validate(self) -> None:
         for name, sides, limits in ("block", self.block, MAX_BLOCK), ("grid", self.grid, MAX_GRID):

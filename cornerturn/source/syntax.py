@@ -158,7 +158,7 @@ class Syntax:
     def array_sides(self, name: str, lines: range) -> list[str]:
         """What is in each pair of brackets, if these lines declare `name` once with several."""
         found = []
-        for node in walk(self.root):
+        for node in self.nodes:
             if node.type == "identifier" and node.start_point.row + 1 in lines:
                 pairs = itertools.takewhile(lambda n: n.type == "array_declarator", ancestors(node))
                 sides = [text_of(field(each, "size")) for each in pairs]
